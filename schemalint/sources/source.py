@@ -1,0 +1,20 @@
+"""What reading the sources gives: a schema, any tasks they ship, and a way to their rows."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from typing import TYPE_CHECKING
+
+from schemalint.model.schema import Schema
+from schemalint.model.task import Task
+
+if TYPE_CHECKING:
+    from schemalint.engines.engine import Engine
+
+
+@dataclass
+class Source:
+    names: list[str]  # safe to show: no passwords
+    schema: Schema
+    tasks: list[Task] = field(default_factory=list)
+    connect: "Callable[[], Engine] | None" = None  # None where there are no rows, as in DDL
+    complete: bool = False  # keys and time columns are all stated, so none is to be inferred
