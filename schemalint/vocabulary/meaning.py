@@ -1,0 +1,32 @@
+"""The meanings that a word can have. Each is a key of the word lists."""
+
+from enum import StrEnum
+
+
+class Meaning(StrEnum):
+    # When a value is written.
+    CREATION = "creation"  # as the row comes to exist: created, placed
+    UPDATE = "update"  # whenever the row changes: updated, modified
+    OUTCOME = "outcome"  # as the row's story goes on or ends: delivered, refund
+    CURRENT = "current"  # overwritten to stay up to date: current, latest
+    STATE = "state"  # a step in a life cycle: status, stage
+    PLAN = "plan"  # ahead of what it describes: due, estimated
+    PRIOR = "prior"  # about an earlier period, or frozen at one moment: previous, initial
+    BIOGRAPHY = "biography"  # a date in the life of the thing, not of its row: birth, founded
+
+    # What a value is.
+    AGGREGATE = "aggregate"  # a fold of other rows: count, average
+    LIFETIME = "lifetime"  # a fold of all history, whatever the table: lifetime, reputation
+    EXTREME = "extreme"  # one end of a series: first, last
+    FEEDBACK = "feedback"  # what others add to a thing over time: views, rating
+    TIME = "time"  # date, at
+    DURATION = "duration"  # days, elapsed
+    FORM = "form"  # how a value is expressed rather than what it is about: flag, band, usd
+    IDENTIFIER = "identifier"  # id, key
+
+    # What a table holds.
+    EVENT = "event"  # things that happen: payment, visit
+    LOOKUP = "lookup"  # reference data: type, country
+    PART = "part"  # rows saved with their parent: line, item
+
+    FILLER = "filler"  # says nothing alone: is, of

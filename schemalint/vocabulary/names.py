@@ -1,0 +1,29 @@
+"""Names as words."""
+
+import re
+from functools import cache
+
+_RUN = re.compile(r"[^\W\d_]+|\d+")
+# Over a run's letter cases: "HTTPStatus" has two words and "IDs" has one.
+_WORD = re.compile(r"U{2,}s(?![ls])|U+(?![ls])|U?[ls]+")
+
+
+@cache
+def words(name: str) -> tuple[str, ...]:
+    """The lower-case words of a name in any casing. A run of digits is a word."""
+    found: list[str] = []
+    for run in _RUN.findall(name):
+        cases = "".join("U" if c.isupper() else "s" if c == "s" else "l" for c in run)
+        found += (run[word.start() : word.end()].lower() for word in _WORD.finditer(cases))
+    return tuple(found)
+
+
+def singular(word: str) -> str:
+    """A lower-case word without its regular plural ending."""
+    if len(word) <= 3 or word.endswith(("ss", "us", "is")):
+        return word
+    if word.endswith("ies") and len(word) > 4:
+        return word[:-3] + "y"
+    if word.endswith(("sses", "xes", "ches", "shes", "tuses")):
+        return word[:-2]
+    return word.removesuffix("s")
