@@ -1,0 +1,69 @@
+"""What a config file says, before any name in it is resolved."""
+
+from dataclasses import dataclass, field
+from datetime import datetime, timedelta
+from pathlib import Path
+from typing import Literal
+
+from schemalint.model.task import TaskType
+
+
+@dataclass(frozen=True)
+class Assumptions:
+    """What may be said for all tasks at the top level, and again for one task."""
+
+    hops: int | None = None
+    ties: bool | None = None
+    as_of: datetime | None = None
+    entered_together: tuple[tuple[str, ...], ...] = ()
+    known: tuple[str, ...] = ()
+    not_known: tuple[str, ...] = ()
+    unread: tuple[str, ...] = ()
+
+
+@dataclass(frozen=True)
+class KeySettings:
+    columns: tuple[str, ...]
+    references: str | Literal[False]  # False: these columns are no key
+    referenced_columns: tuple[str, ...] = ()  # empty: the primary key
+
+
+@dataclass(frozen=True)
+class TableSettings:
+    primary_key: tuple[str, ...] = ()
+    time: str | Literal[False] | None = None  # False: the table has none
+    foreign_keys: tuple[KeySettings, ...] = ()
+
+
+@dataclass(frozen=True)
+class QuerySettings:
+    sql: str
+    horizon: timedelta
+    entity_columns: tuple[str, ...]  # empty: named as the entity's primary key
+    time_column: str
+    label_column: str
+
+
+@dataclass(frozen=True)
+class TaskSettings:
+    target: str | None = None
+    table: str | None = None
+    label: str | None = None
+    query: QuerySettings | None = None
+    description: str | None = None
+    type: TaskType | None = None
+    filter: str | None = None
+    prediction_time: str | None = None
+    label_known_at: str | None = None
+    split_times: tuple[datetime, datetime] | None = None
+    assumptions: Assumptions = Assumptions()
+
+
+@dataclass(frozen=True)
+class Config:
+    path: Path | None = None  # None where there is no file
+    sources: tuple[str, ...] = ()
+    dialect: str | None = None
+    assumptions: Assumptions = Assumptions()
+    tables: dict[str, TableSettings] = field(default_factory=dict)
+    tasks: dict[str, TaskSettings] = field(default_factory=dict)
