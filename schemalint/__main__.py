@@ -1,0 +1,5 @@
+"""Makes `python -m schemalint` the same as `schemalint`."""
+
+from schemalint.cli import main
+
+main(prog_name="schemalint")

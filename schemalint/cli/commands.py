@@ -1,0 +1,155 @@
+"""The commands, and the one place where an error becomes an exit status."""
+
+import os
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import click
+
+from schemalint import __version__
+from schemalint.cli.options import output_options, source_options, task_options
+from schemalint.cli.output import Destination, progress_bar
+from schemalint.errors import ConfigError, SchemalintError, suggestion
+from schemalint.reports.text import printable
+
+if TYPE_CHECKING:
+    from schemalint.model.report import Report
+
+FINDINGS = 1
+FAILED = 2
+DEBUG_VARIABLE = "SCHEMALINT_DEBUG"
+
+
+class Commands(click.Group):
+    def invoke(self, ctx: click.Context) -> Any:
+        try:
+            return super().invoke(ctx)
+        except (click.ClickException, click.exceptions.Exit, BrokenPipeError):
+            raise
+        except KeyboardInterrupt:
+            message = "Interrupted."
+        except SchemalintError as error:
+            message = f"error: {error}"
+        except Exception as error:
+            if os.environ.get(DEBUG_VARIABLE):
+                import traceback
+
+                traceback.print_exc()
+            message = (
+                f"internal error: {type(error).__name__}: {error}\n"
+                f"This is a bug in schemalint. Set {DEBUG_VARIABLE}=1 to see where it happened."
+            )
+        click.echo("\n".join(map(printable, message.split("\n"))), err=True)
+        ctx.exit(FAILED)
+
+
+@click.group(cls=Commands, context_settings={"help_option_names": ["-h", "--help"]})
+@click.version_option(__version__, prog_name="schemalint")
+def main() -> None:
+    """Find the columns of a relational database that give a prediction target away.
+
+    A SOURCE is a .sql file, a database URL or file, a CSV or Parquet file or folder, or a
+    RelBench dataset. Without one, the sources come from schemalint.toml.
+
+    \b
+    Exit status:
+      0  nothing at warning or above
+      1  findings
+      2  the job could not be done
+    """
+
+
+@main.command()
+@task_options
+@source_options
+@output_options
+def check(format_name: str, output: Path | None, color: str, **options: Any) -> None:
+    """Find leaks from the schema alone."""
+    from schemalint import api
+
+    destination = _destination(output, color, options)
+    _finish(api.check(**options), format_name, destination)
+
+
+@main.command()
+@task_options
+@source_options
+@click.option("--no-model", is_flag=True, help="Read the rows, but fit no model.")
+@click.option(
+    "--seed",
+    type=click.IntRange(0, 2**32 - 1),
+    default=0,
+    metavar="N",
+    help="Seeds all sampling; one seed gives one result.  [default: 0]",
+)
+@output_options
+def audit(
+    no_model: bool, format_name: str, output: Path | None, color: str, **options: Any
+) -> None:
+    """Find leaks in the rows too, and measure their effect."""
+    destination = _destination(output, color, options)
+    with progress_bar() as progress:
+        from schemalint import api
+
+        report = api.audit(**options, model=not no_model, progress=progress)
+    _finish(report, format_name, destination)
+
+
+@main.command()
+@source_options
+@output_options
+def schema(format_name: str, output: Path | None, color: str, **options: Any) -> None:
+    """Show the tables, keys and time columns that were read."""
+    from schemalint import api
+
+    destination = _destination(output, color, options)
+    found = api.read_schema(**options)
+    if format_name == "json":
+        from schemalint.reports.json import schema_json
+
+        destination.write(schema_json(found))
+    else:
+        from schemalint.reports.schema import render_schema
+
+        destination.write(render_schema(found, destination.page()))
+
+
+@main.command()
+@click.argument("rule", required=False)
+@output_options
+def explain(rule: str | None, format_name: str, output: Path | None, color: str) -> None:
+    """List the rules, or print the manual of one."""
+    from schemalint import api
+    from schemalint.reports.json import manuals_json
+    from schemalint.reports.manuals import render_manual, render_rule_list
+
+    destination = Destination(output, color)
+    manuals = api.manuals()
+    if rule is not None and rule not in manuals:
+        raise ConfigError(f"There is no rule {rule}. {suggestion(rule, manuals)}")
+    if format_name == "json":
+        destination.write(manuals_json({rule: manuals[rule]} if rule else manuals))
+    elif rule:
+        destination.write(render_manual(rule, manuals[rule], destination.page()))
+    else:
+        destination.write(render_rule_list(manuals, destination.page()))
+
+
+def _destination(output: Path | None, color: str, options: dict[str, Any]) -> Destination:
+    destination = Destination(output, color)
+    destination.check([*options["sources"], *filter(None, [options["config"]])])
+    return destination
+
+
+def _finish(report: "Report", format_name: str, destination: Destination) -> None:
+    destination.check(report.sources)
+    if format_name == "json":
+        from schemalint.reports.json import report_json
+
+        destination.write(report_json(report))
+    else:
+        from schemalint.reports.full import render_report
+
+        destination.write(render_report(report, destination.page()))
+    if report.leaks:
+        raise click.exceptions.Exit(FINDINGS)

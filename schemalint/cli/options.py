@@ -1,0 +1,72 @@
+"""Options that several commands share."""
+
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any
+
+import click
+
+Command = Callable[..., Any]
+
+
+def _together(*decorators: Callable[[Command], Command]) -> Callable[[Command], Command]:
+    def decorate(command: Command) -> Command:
+        for decorator in reversed(decorators):
+            command = decorator(command)
+        return command
+
+    return decorate
+
+
+source_options = _together(
+    click.argument("sources", nargs=-1, metavar="[SOURCE]..."),
+    click.option(
+        "--dialect", metavar="NAME", help="The SQL dialect of .sql files, such as postgres."
+    ),
+    click.option(
+        "--config",
+        type=click.Path(dir_okay=False, path_type=Path),
+        help="Use this config file instead of the nearest one.",
+    ),
+    click.option("--isolated", is_flag=True, help="Ignore every config file."),
+)
+
+task_options = _together(
+    click.option("--target", metavar="TABLE.COLUMN", help="The column to be predicted."),
+    click.option(
+        "--task",
+        "tasks",
+        metavar="NAME",
+        multiple=True,
+        help="A task of the config or the dataset; may be repeated.  [default: all]",
+    ),
+    click.option(
+        "--hops",
+        type=click.IntRange(min=0),
+        metavar="K",
+        help="How many foreign keys the model follows.  [default: 2]",
+    ),
+)
+
+output_options = _together(
+    click.option(
+        "--format",
+        "format_name",
+        type=click.Choice(["full", "json"]),
+        default="full",
+        show_default=True,
+        help="A report to read, or JSON for scripts.",
+    ),
+    click.option(
+        "--output",
+        type=click.Path(dir_okay=False, path_type=Path),
+        help="Write to this file instead of standard output.",
+    ),
+    click.option(
+        "--color",
+        type=click.Choice(["auto", "always", "never"]),
+        default="auto",
+        show_default=True,
+        help="auto: on a terminal, unless NO_COLOR or FORCE_COLOR says otherwise.",
+    ),
+)

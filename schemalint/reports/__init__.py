@@ -1,0 +1,1 @@
+"""Formats. Each turns a result into text and decides nothing."""

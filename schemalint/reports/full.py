@@ -1,0 +1,200 @@
+"""The report for people: a verdict on each task first, then each leak, then how it was measured."""
+
+from collections import Counter
+from collections.abc import Sequence
+
+from schemalint.model.finding import Evidence, Finding, Severity
+from schemalint.model.report import Report, TaskReport
+from schemalint.model.route import Sight
+from schemalint.model.schema import Schema
+from schemalint.model.task import TableLabel, Task
+from schemalint.reports import measurements
+from schemalint.reports.page import INDENT, Page, Span
+from schemalint.reports.schema import inferred, schema_size, write_inferences, write_skipped
+from schemalint.reports.text import counted, listed
+
+SUMMARY_LEAKS = 10
+SUMMARY_COLUMNS = 2
+
+_STYLES = {Severity.ERROR: "bold red", Severity.WARNING: "bold yellow", Severity.NOTE: "cyan"}
+_SIGHTS = {
+    Sight.PREDICTED: "the predicted row",
+    Sight.UNFILTERED: "every linked row, whenever written",
+    Sight.EARLIER: "rows dated up to the prediction time",
+    Sight.TIES_ONLY: "rows dated at the prediction time",
+}
+
+
+def render_report(report: Report, page: Page) -> str:
+    findings: dict[str | None, list[Finding]] = {each.task.name: [] for each in report.tasks}
+    for finding in report.findings:
+        findings.setdefault(finding.task, []).append(finding)
+
+    page.line(*_verdict(report))
+    page.line((f"{listed(report.sources)}: {schema_size(report.schema)}", "dim"))
+    for result in report.tasks:
+        _write_summary(page, report.schema, result, findings[result.task.name])
+    for name, found in findings.items():
+        _write_findings(page, name or "the schema", found)
+    for result in report.tasks:
+        _write_measurements(page, result)
+
+    reached = {table for result in report.tasks for table in result.tables}
+    write_inferences(page, report.schema, reached or report.schema.tables)
+    write_skipped(page, "Not checked", report.skipped)
+    page.line()
+    page.line(*_verdict(report))
+    if report.leaks:
+        advice = (
+            f"Read about a rule with: schemalint explain {report.leaks[0].rule}. If a column is "
+            "known at prediction time, list it under known in schemalint.toml."
+        )
+        page.line((advice, "dim"))
+    return page.text()
+
+
+def _verdict(report: Report) -> list[Span]:
+    if not report.tasks:
+        return [
+            ("No task was checked.", "bold yellow"),
+            " Name what is predicted with --target TABLE.COLUMN, or add a task to schemalint.toml.",
+        ]
+    tasks = counted(len(report.tasks), "task")
+    caveats = []
+    if report.command == "check":
+        caveats.append(" No row was read; schemalint audit reads them.")
+    if report.skipped:
+        caveats.append(f" Not checked: {counted(len(set(report.skipped)), 'item')}.")
+    if not report.leaks:
+        return [(f"No leak found in {tasks}.", "bold green"), *caveats]
+    if len(report.tasks) > 1:
+        tasks = f"{len({leak.task for leak in report.leaks})} of {tasks}"
+    worst = _STYLES[max(leak.severity for leak in report.leaks)]
+    headline = f"Found {counted(len(report.leaks), 'leak')} in {tasks}"
+    return [(headline, worst), f" ({_tally(report.findings)}).", *caveats]
+
+
+def _tally(findings: Sequence[Finding]) -> str:
+    counts = Counter(finding.severity for finding in findings)
+    return listed(counted(counts[level], str(level)) for level in sorted(counts, reverse=True))
+
+
+def _write_summary(
+    page: Page, schema: Schema, result: TaskReport, findings: Sequence[Finding]
+) -> None:
+    task = result.task
+    leaks = [finding for finding in findings if finding.is_leak]
+    page.line()
+    page.line((task.name, "bold"), f": {counted(len(leaks), 'leak') if leaks else 'no leak found'}")
+    kind = result.type or task.type
+    page.field(
+        "Predicts",
+        task.label_text,
+        f", {kind}{inferred(task.type is None)}" if kind else "",
+        f", {_prediction_time(schema, task)}",
+        f", where {task.row_filter}" if task.row_filter else "",
+    )
+    reach = f"{counted(len(result.tables), 'table')}, within {counted(task.hops, 'hop')}"
+    page.field("Checked", f"{counted(result.columns_checked, 'column')} in {reach}")
+    if result.model:
+        page.field("Score", measurements.impact_text(result.model))
+    if leaks:
+        page.line()
+        _write_leak_table(page, leaks)
+
+
+def _prediction_time(schema: Schema, task: Task) -> str:
+    entity = schema.tables[task.entity]
+    if isinstance(task.label, TableLabel):
+        if task.label.time_column:
+            return "at each label's own time"
+    elif task.prediction_time:
+        return f"at {task.prediction_time}"
+    elif entity.time_column:
+        return f"at {entity.name}.{entity.time_column}{inferred(entity.time_inferred)}"
+    return "with no prediction time"
+
+
+def _write_leak_table(page: Page, leaks: Sequence[Finding]) -> None:
+    measured = any(leak.effect for leak in leaks)
+    rows = [
+        [
+            str(number),
+            (str(leak.severity), _STYLES[leak.severity]),
+            _subject(leak, SUMMARY_COLUMNS),
+            str(leak.route.hops),
+            leak.rule,
+            *([_inflation(leak)] if measured else []),
+            leak.remedy.action,
+        ]
+        for number, leak in enumerate(leaks[:SUMMARY_LEAKS], 1)
+    ]
+    headers = [">#", "Severity", "Where", ">Hops", "Rule", *([">Inflates"] * measured), "Fix"]
+    page.table(headers, rows)
+    if len(leaks) > SUMMARY_LEAKS:
+        page.line((f"and {len(leaks) - SUMMARY_LEAKS} more below", "dim"), indent=INDENT)
+
+
+def _inflation(leak: Finding) -> Span:
+    if leak.effect is None:
+        return ""
+    change = leak.effect.inflation
+    value = measurements.signed(change.value)
+    return (value, "bold") if change.is_clear else (f"~{value}", "dim")
+
+
+def _subject(finding: Finding, limit: int | None = None) -> str:
+    return listed(finding.columns, limit) or finding.route.table
+
+
+def _write_findings(page: Page, name: str, findings: Sequence[Finding]) -> None:
+    leaks = [finding for finding in findings if finding.is_leak]
+    notes = [finding for finding in findings if not finding.is_leak]
+    if leaks:
+        page.heading(f"Leaks in {name}")
+    if any(leak.effect for leak in leaks):
+        legend = (
+            "Effects are against the clean score, with 95% intervals; ~ marks one that spans 0."
+        )
+        page.line((legend, "dim"))
+    for number, leak in enumerate(leaks, 1):
+        _write_leak(page, number, leak)
+    if notes:
+        page.heading(f"Notes on {name}")
+    for note in notes:
+        page.line(note.message, (f" [{note.rule}]", "dim"), indent=INDENT)
+
+
+def _write_leak(page: Page, number: int, leak: Finding) -> None:
+    page.line()
+    page.line(
+        (f"{number}. {leak.severity} ", _STYLES[leak.severity]),
+        (_subject(leak), "bold"),
+        (f" [{leak.rule}]", "dim"),
+    )
+    page.line(leak.message, indent=INDENT)
+    page.field("Path", str(leak.route), (f": {_SIGHTS[leak.route.sight]}", "dim"))
+    if leak.location:
+        page.field("Defined", str(leak.location), (f"  {leak.location.excerpt.strip()}", "dim"))
+    for index, evidence in enumerate(leak.evidence):
+        page.field("" if index else "Evidence", evidence.summary, (_details(evidence), "dim"))
+    if leak.effect:
+        page.field("Effect", measurements.effect_text(leak.effect))
+    page.field("Fix", (leak.remedy.text, "green"))
+
+
+def _details(evidence: Evidence) -> str:
+    details = [str(evidence.basis)]
+    details += [f"{split} {hit:,} of {of:,}" for split, (hit, of) in evidence.counts.items()]
+    if evidence.example:
+        details.append(f"for example {evidence.example}")
+    return f" ({'; '.join(details)})"
+
+
+def _write_measurements(page: Page, result: TaskReport) -> None:
+    if result.labels or result.model:
+        page.heading(f"Measurements for {result.task.name}")
+    if result.labels:
+        measurements.write_labels(page, result.labels)
+    if result.model:
+        measurements.write_model(page, result.model)

@@ -1,0 +1,19 @@
+"""Small pieces of wording that the formats share."""
+
+from collections.abc import Iterable
+
+
+def printable(text: str) -> str:
+    """Text with control characters written out, so that a name cannot drive the terminal."""
+    return "".join(char if char.isprintable() else repr(char)[1:-1] for char in text)
+
+
+def counted(number: int, noun: str) -> str:
+    return f"{number:,} {noun}{'' if number == 1 else 's'}"
+
+
+def listed(items: Iterable[object], limit: int | None = None) -> str:
+    names = [str(item) for item in items]
+    if limit is None or len(names) <= limit:
+        return ", ".join(names)
+    return f"{', '.join(names[:limit])} and {len(names) - limit} more"
