@@ -8,6 +8,7 @@ class Meaning(StrEnum):
     CREATION = "creation"  # as the row comes to exist: created, placed
     UPDATE = "update"  # whenever the row changes: updated, modified
     OUTCOME = "outcome"  # as the row's story goes on or ends: delivered, refund
+    MILESTONE = "milestone"  # an outcome word that also names arrangements: delivery, end
     CURRENT = "current"  # overwritten to stay up to date: current, latest
     STATE = "state"  # a step in a life cycle: status, stage
     PLAN = "plan"  # ahead of what it describes: due, estimated
@@ -16,9 +17,16 @@ class Meaning(StrEnum):
 
     # What a value is.
     AGGREGATE = "aggregate"  # a fold of other rows: count, average
+    AVERAGE = "average"  # an aggregate that is never a plain count: mean
+    RATE = "rate"  # an aggregate word that also names prices and terms: rate, percent
+    BOUND = "bound"  # an aggregate word that also names limits: min, max
     LIFETIME = "lifetime"  # a fold of all history, whatever the table: lifetime, reputation
     EXTREME = "extreme"  # one end of a series: first, last
-    FEEDBACK = "feedback"  # what others add to a thing over time: views, rating
+    FEEDBACK = "feedback"  # what others add to a thing over time: views, likes
+    RATING = "rating"  # one verdict, or the mean of many: rating, stars
+    FLOW = "flow"  # a quantity that builds up: spent, revenue
+    REPORT = "report"  # an account of what happened: reason, cause
+    PLACE = "place"  # city, postcode
     TIME = "time"  # date, at
     DURATION = "duration"  # days, elapsed
     FORM = "form"  # how a value is expressed rather than what it is about: flag, band, usd
@@ -26,6 +34,8 @@ class Meaning(StrEnum):
 
     # What a table holds.
     EVENT = "event"  # things that happen: payment, visit
+    PROCESS = "process"  # events that go on after their row is written: repair, stay
+    JOURNAL = "journal"  # rows that are added and never changed: log, snapshot
     LOOKUP = "lookup"  # reference data: type, country
     PART = "part"  # rows saved with their parent: line, item
 

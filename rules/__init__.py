@@ -1,0 +1,8 @@
+"""Static rules: a schema and a task in, findings out. No rule reads a row.
+
+A rule is a module in `catalogue/`; `reasoning/` holds what the rules share.
+"""
+
+from schemalint.rules.registry import manuals, run_rules
+
+__all__ = ["manuals", "run_rules"]

@@ -1,0 +1,1 @@
+"""What the rules share: how to read names, tables, lineage and labels."""

@@ -1,0 +1,117 @@
+"""What a rule is given: the task's view of the schema, and the means to report on it."""
+
+from collections.abc import Iterator, Sequence
+from typing import NamedTuple
+
+from schemalint.graph import Reach
+from schemalint.model.finding import Basis, Evidence, Finding, Remedy, Severity
+from schemalint.model.route import Route
+from schemalint.model.schema import ColumnRef, Skipped, Table
+from schemalint.model.task import Task
+from schemalint.rules.reasoning.expressions import columns_read
+from schemalint.rules.reasoning.lineage import Lineage
+from schemalint.rules.reasoning.names import Name
+from schemalint.vocabulary import Meaning, Vocabulary
+
+
+class Suspicion(NamedTuple):
+    """A rule's case against a column."""
+
+    severity: Severity
+    claim: str  # completes a sentence that starts with the column's name
+    basis: Basis
+    evidence: str
+    remedy: Remedy
+
+
+class Context:
+    def __init__(self, reach: Reach, other_tasks: Sequence[Task], vocabulary: Vocabulary) -> None:
+        self.reach = reach
+        self.schema = reach.schema
+        self.task = reach.task
+        self.entity = reach.schema.tables[reach.task.entity]
+        self.other_tasks = other_tasks
+        self.lineage = Lineage(reach.schema)
+        self._vocabulary = vocabulary
+        self._names: dict[str, Name] = {}
+
+        clock = self.task.prediction_time
+        self.prediction_columns = columns_read(clock, self.task, self.schema) if clock else []
+        # The columns within reach that a rule may flag, in the order of the walk.
+        self.suspects = dict.fromkeys(
+            ref
+            for table in reach.routes
+            for ref in reach.columns(table)
+            if ref not in self.task.known
+        )
+
+    def name(self, text: str) -> Name:
+        if text not in self._names:
+            self._names[text] = Name(text, self._vocabulary)
+        return self._names[text]
+
+    def table_name(self, table: str) -> Name:
+        """The table's name without its schema prefix."""
+        return self.name(table.rpartition(".")[2])
+
+    def visible_suspects(self) -> Iterator[ColumnRef]:
+        """The suspects on rows that the model sees, apart from those that date or name a row."""
+        for ref in self.suspects:
+            is_identity = ref.column in self.schema.tables[ref.table].primary_key
+            if self.reach.is_visible(ref.table) and not is_identity and not self.is_clock(ref):
+                yield ref
+
+    def may_be_seen(self, ref: ColumnRef) -> bool:
+        """Whether a suspect is on visible rows, counting those tied with the prediction time."""
+        return ref in self.suspects and (self.reach.is_visible(ref.table) or self.task.ties_visible)
+
+    def is_clock(self, ref: ColumnRef) -> bool:
+        """Whether the column dates its row or the prediction."""
+        own_time = self.schema.tables[ref.table].time_column
+        return ref.column == own_time or ref in self.prediction_columns
+
+    def is_time(self, ref: ColumnRef) -> bool:
+        """Whether the column holds a point in time, whatever type it is stored in."""
+        if self.schema.column(ref).kind.is_time:
+            return True
+        return self.name(ref.column).ends_with(Meaning.TIME)
+
+    def is_required(self, ref: ColumnRef) -> bool:
+        """Whether the row cannot be inserted without a value for the column."""
+        column = self.schema.column(ref)
+        return column.nullable is False and column.default is None
+
+    def is_new_row(self, table: Table) -> bool:
+        """Whether this is the entity table, with the prediction made as a row is written."""
+        return table is self.entity and self.reach.predicts_at_creation
+
+    def report(
+        self, rule: str, suspicion: Suspicion, *columns: ColumnRef, route: Route | None = None
+    ) -> Finding:
+        first = columns[0]
+        return Finding(
+            task=self.task.name,
+            rule=rule,
+            severity=suspicion.severity,
+            columns=columns,
+            route=route or self.reach.route(first.table),
+            message=f"{list_columns(columns)} {suspicion.claim}.",
+            remedy=suspicion.remedy,
+            evidence=(Evidence(rule, suspicion.basis, suspicion.evidence),),
+            location=self.schema.column(first).location,
+        )
+
+    def no_clock(self, what: str) -> Skipped:
+        return Skipped(
+            f"{what} for task {self.task.name}",
+            f"the task has no prediction time; declare one, or a time column for "
+            f"{self.entity.name}",
+        )
+
+
+def list_columns(columns: Sequence[ColumnRef], most: int = 4) -> str:
+    """Columns as a sentence lists them."""
+    names = [str(column) for column in columns]
+    if len(names) > most:
+        names[most - 1 :] = [f"{len(names) - most + 1} more"]
+    return " and ".join(filter(None, [", ".join(names[:-1]), names[-1]]))

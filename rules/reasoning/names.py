@@ -1,0 +1,51 @@
+"""What one name says about the value it holds."""
+
+from collections.abc import Iterable
+
+from schemalint.vocabulary import Meaning, Vocabulary
+
+_ENDINGS = ("ation", "ment", "ing", "ion", "ed", "al", "e", "y")
+_SHORTEST_STEM = 3
+
+
+def stem(word: str) -> str:
+    """What "cancel", "cancelled" and "cancellation" have in common."""
+    for ending in _ENDINGS:
+        if word.endswith(ending) and len(word) - len(ending) >= _SHORTEST_STEM:
+            word = word.removesuffix(ending)
+            break
+    return word[:-1] if len(word) > _SHORTEST_STEM and word[-1] == word[-2] else word
+
+
+class Name:
+    """A table's or a column's name, read through a vocabulary."""
+
+    def __init__(self, text: str, vocabulary: Vocabulary) -> None:
+        self.text = text
+        self.phrases = vocabulary.phrases(text)
+        self.meanings = vocabulary.meanings(text)
+
+    def has(self, *meanings: Meaning) -> bool:
+        return not self.meanings.isdisjoint(meanings)
+
+    def ends_with(self, *meanings: Meaning) -> bool:
+        """Whether the last word, which says what kind of thing is named, has such a meaning."""
+        return any(not found.isdisjoint(meanings) for _, found in self.phrases[-1:])
+
+    def saying(self, *meanings: Meaning, but_not: Iterable[Meaning] = ()) -> list[str]:
+        """The words that have one of the meanings."""
+        return [
+            word
+            for word, found in self.phrases
+            if not found.isdisjoint(meanings) and found.isdisjoint(but_not)
+        ]
+
+    def stems(self, *without: Meaning) -> frozenset[str]:
+        """The stems of the words, leaving out fillers and those with one of the meanings."""
+        dropped = {Meaning.FILLER, *without}
+        return frozenset(stem(word) for word, found in self.phrases if found.isdisjoint(dropped))
+
+    @property
+    def is_settled(self) -> bool:
+        """Whether it names something fixed in advance: a plan, or a figure from before."""
+        return self.has(Meaning.PLAN, Meaning.PRIOR)

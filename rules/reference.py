@@ -1,0 +1,33 @@
+"""The rule reference: `python -m schemalint.rules.reference > docs/rules.md`."""
+
+import re
+
+from schemalint.rules.registry import manuals
+
+_INTRODUCTION = """\
+<!-- Generated from the rules' docstrings: python -m schemalint.rules.reference > docs/rules.md -->
+
+# Rules
+
+These rules read the schema and the task, never a row. `schemalint explain RULE` prints the same
+text. No rule flags a column that is declared known, or that the model does not read.
+
+| Severity | Meaning |
+|---|---|
+| error | Shown by a declaration or by lineage. |
+| warning | Likely, from structure and names. |
+| note | Worth a look; does not fail a run. |
+"""
+
+
+def reference_page() -> str:
+    rows = [f"| [{name}](#{name}) | {text.splitlines()[0]} |" for name, text in manuals().items()]
+    index = "\n".join(["| Rule | Finds |", "|---|---|", *rows, ""])
+    sections = [
+        f"## {name}\n\n{re.sub(r'(?m)^#', '##', text)}\n" for name, text in manuals().items()
+    ]
+    return "\n".join([_INTRODUCTION, index, *sections])
+
+
+if __name__ == "__main__":
+    print(reference_page(), end="")
