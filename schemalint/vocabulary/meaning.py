@@ -39,4 +39,5 @@ class Meaning(StrEnum):
     LOOKUP = "lookup"  # reference data: type, country
     PART = "part"  # rows saved with their parent: line, item
 
+    PLAIN = "plain"  # no hint, but known, so that run-together names are cut in the right places
     FILLER = "filler"  # says nothing alone: is, of

@@ -8,7 +8,9 @@ from pathlib import Path
 from schemalint.vocabulary.meaning import Meaning
 from schemalint.vocabulary.names import singular, words
 
-_SHORTEST_STEM = 3  # a run-together name is not cut after fewer letters, except for "is" and such
+# A shorter part is too often chance, as in "edit-or", unless it says what kind of value it is.
+_SHORTEST_PART = 3
+_SHORT_PARTS = ("is", "at", "on", "by", "id", "dt", "ts", "no", "cd")
 _LONGEST_RUN = 40
 
 
@@ -61,8 +63,8 @@ class Vocabulary:
         if parts == 1 or len(word) > _LONGEST_RUN:
             return None
         for cut in range(len(word) - 2, 1, -1):
-            head = word[:cut]
-            fits = head in self._words and (cut >= _SHORTEST_STEM or head == "is")
-            if fits and (tail := self._split(word[cut:], parts - 1)):
+            head, rest = word[:cut], word[cut:]
+            fits = all(len(part) >= _SHORTEST_PART or part in _SHORT_PARTS for part in (head, rest))
+            if fits and head in self._words and (tail := self._split(rest, parts - 1)):
                 return (head, *tail)
         return None
