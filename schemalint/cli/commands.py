@@ -40,7 +40,7 @@ class Commands(click.Group):
                 f"This is a bug in schemalint. Set {DEBUG_VARIABLE}=1 to see where it happened."
             )
         click.echo("\n".join(map(printable, message.split("\n"))), err=True)
-        ctx.exit(FAILED)
+        raise click.exceptions.Exit(FAILED)
 
 
 @click.group(cls=Commands, context_settings={"help_option_names": ["-h", "--help"]})

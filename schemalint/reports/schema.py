@@ -47,8 +47,8 @@ def inferred(is_inferred: bool) -> str:
 def write_inferences(page: Page, schema: Schema, names: Collection[str]) -> None:
     """List what was inferred about the named tables."""
     tables = [table for table in schema.tables.values() if table.name in names]
-    inferences = {
-        "Dialect": [schema.dialect] if schema.dialect_inferred else [],
+    inferences: dict[str, list[str]] = {
+        "Dialect": [str(schema.dialect)] if schema.dialect_inferred else [],
         "Times": [f"{t.name}.{t.time_column}" for t in tables if t.time_inferred and t.time_column],
         "Keys": [f"{t.name}({listed(t.primary_key)})" for t in tables if t.primary_key_inferred],
         "Links": [_link(key) for t in tables for key in t.foreign_keys if key.inferred],

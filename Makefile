@@ -1,0 +1,32 @@
+PYTHON ?= python3
+VENV ?= .venv
+BIN := $(VENV)/bin
+INSTALLED := $(VENV)/.installed
+
+.PHONY: demo test lint setup
+
+# Status 1 means findings, which are this example's expected result. Any other failure stands.
+demo: examples/flights/data/flights.csv | $(INSTALLED)
+	$(BIN)/schemalint audit --config examples/flights/schemalint.toml || test $$? -eq 1
+
+test: lint
+	$(BIN)/pytest --numprocesses auto --maxprocesses 4
+
+lint: $(INSTALLED)
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+	$(BIN)/lint-imports
+
+setup: $(INSTALLED)
+
+$(INSTALLED): pyproject.toml constraints.txt
+	test -x $(BIN)/python || $(PYTHON) -m venv $(VENV)
+	$(BIN)/python -m pip install --quiet --disable-pip-version-check \
+		--constraint constraints.txt --editable ".[probes,dev]"
+	touch $@
+
+examples/flights/data/flights.csv: examples/flights/build.py | $(INSTALLED)
+	$(BIN)/python examples/flights/build.py
+
+.DELETE_ON_ERROR:
