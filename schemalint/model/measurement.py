@@ -27,6 +27,10 @@ class Effect:
     production: Change  # support-only minus clean: what happens once the columns are missing
     predictions_changed: float  # the share of query rows, support-only against clean
 
+    @property
+    def size(self) -> float:
+        return max(abs(self.inflation.value), abs(self.production.value))
+
 
 @dataclass(frozen=True)
 class LabelCounts:

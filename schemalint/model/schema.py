@@ -93,6 +93,7 @@ class Table:
     time_column: str | None = None  # when each row came to exist
     primary_key_inferred: bool = False
     time_inferred: bool = False
+    has_rows: bool = True  # False for a declared table that no data file fills
     comment: str = ""
     location: Location | None = None
 

@@ -1,0 +1,99 @@
+"""Probes with a model: what the flagged columns do to a score, and which others tell most."""
+
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import replace
+
+from schemalint.errors import DataError
+from schemalint.graph import Reach
+from schemalint.model.finding import Action, Finding
+from schemalint.model.measurement import ModelResult
+from schemalint.model.schema import ColumnRef
+from schemalint.probes.cells import SampledTable
+from schemalint.probes.model.arms import Experiment
+from schemalint.probes.model.encoder import Hidden, embed
+from schemalint.probes.model.rankings.leave_one_out import leave_one_column_out
+from schemalint.probes.model.rankings.mutual_information import mutual_information
+from schemalint.probes.model.rankings.ridge_ig import RidgeIG
+from schemalint.probes.model.recovery import smallest_removal
+from schemalint.probes.model.scoring import make_scorer
+from schemalint.probes.sampling import Neighbourhoods
+
+
+def probe_with_model(
+    reach: Reach,
+    sample: Neighbourhoods,
+    tables: Mapping[str, SampledTable],
+    findings: Sequence[Finding],
+    *,
+    classes: int,
+    seed: int,
+    progress: Callable[[str], None],
+) -> tuple[ModelResult, list[Finding]]:
+    """Measure the task, and give the findings back with each leak's effect."""
+    seeds = sample.seeds
+    progress("embedding neighbourhoods")
+    embedding = embed(reach, sample, tables)
+    if not embedding.blocks:
+        raise DataError(f"Task {reach.task.name} leaves a model no column to read.")
+    scorer = make_scorer(seeds, classes, seed)
+
+    progress("injecting flagged columns")
+    hidden = [_hidden(finding) for finding in findings]
+    experiment = Experiment(embedding, scorer, [one for group in hidden for one in group])
+    effects = {
+        index: experiment.effect(experiment.alone(group))
+        for index, group in enumerate(hidden)
+        if group
+    }
+
+    progress("removing and recovering")
+    groups = [hidden[index] for index in sorted(effects, key=lambda i: -effects[i].size)]
+    removal = smallest_removal(experiment, groups)
+    gone = {column for step in removal for column in step.columns}
+    removed = [one for one in experiment.candidates if one.column in gone]
+    leaky = experiment.without(())
+    outputs = {
+        "clean": experiment.clean,
+        "support_only": leaky.support_only,
+        "matched": leaky.matched,
+        "after_removal": experiment.without(removed).matched,
+    }
+
+    progress("ranking columns")
+    ridge_ig = RidgeIG(embedding, seeds, scorer.targets)
+    scores = {
+        "ridge-ig": ridge_ig.scores(),
+        "mi": mutual_information(embedding, seeds, classes),
+        "loco": leave_one_column_out(embedding, seeds, scorer.targets),
+    }
+    afterwards = _ranked(reach, ridge_ig.scores(removed) if removed else scores["ridge-ig"])
+    result = ModelResult(
+        encoder="column-means",
+        head=experiment.head.name,
+        metric=scorer.metric,
+        support_rows=seeds.support,
+        query_rows=len(seeds) - seeds.support,
+        scores={arm: scorer.score(output) for arm, output in outputs.items()},
+        auroc={
+            arm: a for arm, output in outputs.items() if (a := scorer.auroc(output)) is not None
+        },
+        effect=experiment.effect(leaky) if effects else None,
+        rankings={name: _ranked(reach, by_column) for name, by_column in scores.items()},
+        removal=tuple(removal),
+        ranking_after_removal=tuple(column for column in afterwards if column not in gone),
+    )
+    return result, [replace(f, effect=effects.get(index)) for index, f in enumerate(findings)]
+
+
+def _hidden(finding: Finding) -> list[Hidden]:
+    """What a finding's remedy takes from a model."""
+    if not finding.is_leak or finding.remedy.action == Action.FIX_LABEL:
+        return []
+    on_ties_only = finding.remedy.action == Action.MASK
+    return [Hidden(column, on_ties_only) for column in finding.columns]
+
+
+def _ranked(reach: Reach, scores: Mapping[ColumnRef, float]) -> tuple[ColumnRef, ...]:
+    """Every reachable column and key, those that no sampled row showed last."""
+    reachable = [column for table in reach.routes for column in reach.columns(table)]
+    return tuple(sorted(reachable, key=lambda column: -round(scores.get(column, -1e9), 6)))

@@ -1,0 +1,58 @@
+"""Support-only injection: one model on the same rows, with some columns absent, masked or kept."""
+
+from collections.abc import Collection
+from typing import NamedTuple
+
+from torch import Tensor
+
+from schemalint.model.measurement import Effect
+from schemalint.probes.model.encoder import Embedding, Hidden
+from schemalint.probes.model.head import RidgeHead
+from schemalint.probes.model.scoring import Scorer
+
+
+class Arms(NamedTuple):
+    """A head's outputs on the query rows."""
+
+    support_only: Tensor  # the candidates are present in support and masked in query
+    matched: Tensor  # present in both
+
+
+class Experiment:
+    def __init__(
+        self, embedding: Embedding, scorer: Scorer, candidates: Collection[Hidden]
+    ) -> None:
+        self.embedding, self.scorer = embedding, scorer
+        self.candidates = frozenset(candidates)
+        self.head = RidgeHead(
+            embedding, scorer.targets, scorer.support, slice(scorer.support, None)
+        )
+        self._suspect = embedding.dimensions(self.candidates)
+        self.clean = self.head.predict(self._suspect)
+
+    def arms(self, absent: Tensor) -> Arms:
+        """Both leaky arms, with the marked dimensions gone from support and query."""
+        return Arms(self.head.predict(absent, self._suspect), self.head.predict(absent))
+
+    def without(self, removed: Collection[Hidden]) -> Arms:
+        return self.arms(self.embedding.dimensions(removed))
+
+    def alone(self, injected: Collection[Hidden]) -> Arms:
+        """The clean model with these candidates added, and the keys that lead to them."""
+        columns = {hidden.column for hidden in injected}
+        leading = {
+            hidden
+            for block in self.embedding.blocks
+            if block.column in columns
+            for hidden in block.hidden_by
+        }
+        own = self.embedding.dimensions(injected)
+        blocked = self.embedding.dimensions(self.candidates - {*injected} - leading)
+        return self.arms(self._suspect & ~(own & ~blocked))
+
+    def effect(self, arms: Arms) -> Effect:
+        return Effect(
+            inflation=self.scorer.change(arms.matched, self.clean),
+            production=self.scorer.change(arms.support_only, self.clean),
+            predictions_changed=self.scorer.share_changed(arms.support_only, self.clean),
+        )

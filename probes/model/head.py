@@ -1,0 +1,67 @@
+"""The default head: ridge on fixed nonlinear features of each dimension."""
+
+import torch
+from torch import Tensor
+
+from schemalint.probes.model.encoder import Embedding
+from schemalint.probes.model.ridge import Ridge
+
+# By hops. Farther rows bring many more features and, as a rule, less signal in each.
+_PENALTIES = (10.0, 200.0, 2000.0)
+_MIN_VARYING_ROWS = 3
+_NEAR_KNOTS = (0.05, 0.2, 0.4, 0.6, 0.8, 0.95)
+_FAR_KNOTS = (0.25, 0.75)
+
+
+class FeatureMap:
+    """Each dimension that varies, standardised, and unless `linear` its hinges at quantiles."""
+
+    def __init__(self, embedding: Embedding, support: int, *, linear: bool = False) -> None:
+        values = embedding.values[:support]
+        ordered = values.T.contiguous().sort(dim=1).values
+        edge = min(_MIN_VARYING_ROWS - 1, support // 4)
+        varies = ordered[:, -1 - edge] - ordered[:, edge] > 1e-4
+        hops = torch.tensor([block.route.hops for block in embedding.blocks])[embedding.block_of]
+
+        # Every feature is relu(value - knot): a knot far below the values leaves it linear.
+        dimensions, knots = [varies.nonzero()[:, 0]], [ordered[varies, 0].clamp(max=0) - 100]
+        if not linear:
+            for chosen, shares in ((hops == 0, _NEAR_KNOTS), (hops > 0, _FAR_KNOTS)):
+                previous = ordered[:, edge]
+                for share in shares:
+                    knot = ordered[:, int(share * support)]
+                    new = chosen & (knot > previous + 1e-3) & (knot < ordered[:, -1 - edge] - 1e-3)
+                    dimensions.append(new.nonzero()[:, 0])
+                    knots.append(knot[new])
+                    previous = torch.maximum(previous, knot)
+        self.dimension_of = torch.cat(dimensions)
+        self._knots = torch.cat(knots)
+        self.penalties = torch.tensor(_PENALTIES)[hops[self.dimension_of].clamp(max=2)]
+        self._deviation, self._mean = torch.std_mean(self._expand(values), dim=0)
+
+    def __call__(self, values: Tensor) -> Tensor:
+        return (self._expand(values) - self._mean) / self._deviation
+
+    def _expand(self, values: Tensor) -> Tensor:
+        return torch.maximum(values[:, self.dimension_of], self._knots)
+
+
+class RidgeHead:
+    """Predicts the rows in `query` from the first `support` rows, with any dimensions hidden."""
+
+    name = "ridge"
+
+    def __init__(self, embedding: Embedding, targets: Tensor, support: int, query: slice) -> None:
+        feature_map = FeatureMap(embedding, support)
+        features = feature_map(embedding.values[: query.stop])
+        self._dimension_of = feature_map.dimension_of
+        self._support, self._query = features[:support], features[query]
+        self._when_null = feature_map(torch.zeros_like(embedding.values[:1]))
+        self._ridge = Ridge(self._support, targets[:support], feature_map.penalties)
+
+    def predict(self, absent: Tensor, masked: Tensor | None = None) -> Tensor:
+        """`absent` dimensions are gone from support and query; `masked` ones null in the query."""
+        query = self._query
+        if masked is not None:
+            query = torch.where(masked[self._dimension_of], self._when_null, query)
+        return self._ridge.predict(query, self._ridge.weights(absent[self._dimension_of]))

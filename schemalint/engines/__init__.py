@@ -1,0 +1,1 @@
+"""The engines that hold rows, behind one small interface."""

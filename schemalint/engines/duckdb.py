@@ -1,0 +1,132 @@
+"""DuckDB, as a private in-memory database over the user's files."""
+
+import json
+import tempfile
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from itertools import count
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import duckdb
+
+from schemalint.engines.engine import ROW, Engine
+from schemalint.engines.sql import literal, quote
+from schemalint.engines.user_sql import ONE_SELECT, parse_expression, parse_query
+from schemalint.errors import ConfigError, QueryError
+from schemalint.model.schema import Table
+
+if TYPE_CHECKING:
+    import numpy as np
+
+MEMORY_LIMIT = "2GB"  # DuckDB spills to disk beyond it
+STATEMENT_SECONDS = 1800
+_OWN = "__schemalint"  # the schema for our relations, apart from the user's names
+
+
+class DuckDBEngine(Engine):
+    """Add the tables, then `confine` it: no user's SQL is accepted before that."""
+
+    dialect = "duckdb"
+
+    def __init__(self) -> None:
+        self._scratch = tempfile.TemporaryDirectory(prefix="schemalint-")
+        self._connection = duckdb.connect(
+            config={
+                "temp_directory": self._scratch.name,
+                "memory_limit": MEMORY_LIMIT,
+                "autoinstall_known_extensions": False,
+                "autoload_known_extensions": False,
+                "python_enable_replacements": False,
+            }
+        )
+        self._confined = False
+        self._serial = count()
+        self.rows(f"SET TimeZone = 'UTC'; SET enable_progress_bar = false; CREATE SCHEMA {_OWN}")
+
+    def add_table(self, name: str, columns: Sequence[str], source: str, row_number: str) -> None:
+        """Show `source` under a name, as the select list `columns`."""
+        select = f"SELECT {', '.join(columns)}"
+        self.rows(
+            f"CREATE VIEW {quote(name)} AS {select} FROM {source}; "
+            f"CREATE VIEW {_OWN}.{quote(name)} AS {select}, {row_number} AS {ROW} FROM {source}"
+        )
+
+    def confine(self, readable: Iterable[Path]) -> None:
+        """From here on, no query can reach another file or the network, or change a setting."""
+        paths = ", ".join(literal(str(path)) for path in readable)
+        self.rows(
+            f"SET allowed_paths = [{paths}]; SET max_execution_time = {STATEMENT_SECONDS * 1000}; "
+            "SET enable_external_access = false; SET lock_configuration = true"
+        )
+        self._confined = True
+
+    def rows(self, sql: str) -> list[tuple[Any, ...]]:
+        with _query_errors():
+            return self._connection.execute(sql).fetchall()
+
+    def arrays(self, sql: str) -> "list[np.ma.MaskedArray[Any, Any]]":
+        import numpy as np
+
+        with _query_errors():
+            columns = self._connection.execute(sql).fetchnumpy()
+        return [np.ma.asarray(column) for column in columns.values()]
+
+    def values(self, columns: Mapping[str, Sequence[int]]) -> str:
+        lists = (
+            f"UNNEST(CAST('{json.dumps(values)}' AS BIGINT[])) AS {name}"
+            for name, values in columns.items()
+        )
+        return f"(SELECT {', '.join(lists)})"
+
+    def user_expression(self, sql: str, dialect: str | None) -> str:
+        self._require_confinement()
+        return f"({parse_expression(sql, dialect or self.dialect).sql(self.dialect)})"
+
+    def user_query(self, sql: str, dialect: str | None) -> str:
+        self._require_confinement()
+        if dialect not in (None, self.dialect):
+            sql = parse_query(sql, dialect).sql(self.dialect)
+        # Settings alone would still let COPY overwrite one of the readable files.
+        with _query_errors():
+            statements = self._connection.extract_statements(sql)
+        if len(statements) != 1 or statements[0].type != duckdb.StatementType.SELECT:
+            raise ConfigError(ONE_SELECT)
+        return f"(\n{_without_terminator(sql)}\n)"
+
+    def native(self, sql: str) -> str:
+        return sql
+
+    def stage(self, sql: str) -> str:
+        name = f"{_OWN}.__staged_{next(self._serial)}"
+        self.rows(f"CREATE TABLE {name} AS {sql}")
+        return name
+
+    def close(self) -> None:
+        self._connection.close()
+        self._scratch.cleanup()
+
+    def _with_row_numbers(self, table: Table) -> str:
+        return f"{_OWN}.{quote(table.name)}"
+
+    def _require_confinement(self) -> None:
+        if not self._confined:
+            raise RuntimeError("a user's SQL reached DuckDB before it was confined")
+
+
+def _without_terminator(sql: str) -> str:
+    """One statement without its semicolons, which a comment may follow."""
+    encoded = bytearray(sql.encode())
+    for offset, _ in duckdb.tokenize(sql):
+        if encoded[offset : offset + 1] == b";":
+            encoded[offset] = ord(" ")
+    return encoded.decode()
+
+
+@contextmanager
+def _query_errors() -> Iterator[None]:
+    try:
+        yield
+    except duckdb.Error as error:
+        # The rest of the message quotes our own query, which would not help.
+        raise QueryError(str(error).partition("\n\nLINE ")[0]) from error

@@ -1,0 +1,109 @@
+"""SQLite, which has no time type: times are text in many spellings, or seconds since 1970."""
+
+import json
+from collections.abc import Mapping, Sequence
+
+import sqlalchemy
+from sqlglot import exp
+
+from schemalint.engines.database import DatabaseEngine, rewrite_upwards
+from schemalint.engines.engine import ROW
+from schemalint.engines.sql import SECOND, literal, quote
+from schemalint.model.schema import Schema, Table, TableKind, ValueKind
+
+_TIME_FORMAT = "'%Y-%m-%d %H:%M:%f'"
+_COMPARISONS = (exp.EQ, exp.NEQ, exp.LT, exp.LTE, exp.GT, exp.GTE, exp.Between)
+_IS_TIME = "is_time"
+
+
+class SqliteEngine(DatabaseEngine):
+    dialect = "sqlite"
+
+    def __init__(self, database: sqlalchemy.Engine, schema: Schema) -> None:
+        super().__init__(database)
+        self._time_names = {"timestamp"} | {
+            column.name.casefold()
+            for table in schema.tables.values()
+            for column in table.columns.values()
+            if column.kind.is_time
+        }
+        listed = self._connection.exec_driver_sql("SELECT name FROM pragma_table_list WHERE wr")
+        self._without_rowid = set(listed.scalars())
+
+    def table(self, name: str) -> str:
+        return f"main.{quote(name)}"
+
+    def micros(self, time: str, kind: ValueKind = ValueKind.TIMESTAMP) -> str:
+        return super().micros(time, kind if kind.is_number else ValueKind.TIMESTAMP)
+
+    def values(self, columns: Mapping[str, Sequence[int]]) -> str:
+        rows = literal(json.dumps(list(zip(*columns.values(), strict=True))))
+        cells = (f"value ->> {place} AS {name}" for place, name in enumerate(columns))
+        # LIMIT keeps SQLite from parsing the JSON anew inside a join.
+        return self._placeholder(f"(SELECT {', '.join(cells)} FROM json_each({rows}) LIMIT -1)")
+
+    def _with_row_numbers(self, table: Table) -> str:
+        number = "_rowid_"
+        if table.kind == TableKind.VIEW or table.name in self._without_rowid:
+            order = ", ".join(map(quote, table.primary_key or table.columns))
+            number = f"ROW_NUMBER() OVER (ORDER BY {order})"
+        return f"(SELECT *, {number} AS {ROW} FROM {self.table(table.name)})"
+
+    def _translate(self, node: exp.Expr) -> exp.Expr:
+        if isinstance(node, exp.Anonymous) and node.name.upper() == "EPOCH_US":
+            return exp.Var(this=_micros(self._text(node.expressions[0])))
+        if isinstance(node, exp.UnixToTime):  # MAKE_TIMESTAMP(microseconds)
+            return exp.Var(this=_time(f"{self._text(node.this)} / {SECOND}.0"))
+        return node
+
+    def _adapt(self, tree: exp.Expr) -> exp.Expr:
+        return rewrite_upwards(tree, self._adapt_node)
+
+    def _adapt_node(self, node: exp.Expr) -> exp.Expr:
+        """Give times arithmetic, and compare them as times rather than as their spellings."""
+        if isinstance(node, exp.Cast) and node.to.is_type("timestamp", "timestamptz", "datetime"):
+            return self._as_time(node.this)
+        if isinstance(node, exp.Add | exp.Sub) and isinstance(node.expression, exp.Interval):
+            amount, unit = float(node.expression.name), node.expression.text("unit").lower()
+            if unit.startswith("week"):
+                amount, unit = amount * 7, "days"
+            sign = -1 if isinstance(node, exp.Sub) else 1
+            return self._as_time(node.this, literal(f"{sign * amount:+f} {unit}"))
+        if isinstance(node, _COMPARISONS):
+            sides = [side for side in node.iter_expressions() if not isinstance(side, exp.Null)]
+            times = [self._is_time(side) for side in sides]
+            if any(times) and all(t or s.is_string for t, s in zip(times, sides, strict=True)):
+                for side in sides:
+                    side.replace(self._as_time(side))
+        return node
+
+    def _is_time(self, node: exp.Expr) -> bool:
+        if isinstance(node, exp.Paren | exp.Min | exp.Max | exp.Coalesce):
+            return self._is_time(node.this)
+        if isinstance(node, exp.Column):
+            return node.name.casefold() in self._time_names
+        return _IS_TIME in node.meta
+
+    def _as_time(self, node: exp.Expr, *modifiers: str) -> exp.Expr:
+        time = exp.Var(this=_time(self._text(node), *modifiers))
+        time.meta[_IS_TIME] = True
+        return time
+
+    def _text(self, node: exp.Expr) -> str:
+        return node.sql(self.dialect)
+
+
+def _time(value: str, *modifiers: str) -> str:
+    """A time in the one spelling that sorts as it should."""
+    day = (
+        f"CASE WHEN typeof({value}) = 'text' THEN {value} ELSE ({value}) / 86400.0 + 2440587.5 END"
+    )
+    return f"strftime({', '.join([_TIME_FORMAT, day, *modifiers])})"
+
+
+def _micros(value: str) -> str:
+    # julianday keeps milliseconds only, so the fraction of a second is read from the text.
+    fraction = f"IIF(substr({value}, 20, 1) = '.', CAST(substr({value}, 20, 7) AS REAL), 0)"
+    seconds = f"CAST(round((julianday({value}) - 2440587.5) * 86400 - {fraction}) AS INTEGER)"
+    from_text = f"{seconds} * {SECOND} + CAST(round({fraction} * {SECOND}) AS INTEGER)"
+    return f"IIF(typeof({value}) = 'text', {from_text}, CAST({value} * {SECOND} AS INTEGER))"

@@ -1,0 +1,88 @@
+"""CSV files: DuckDB reads the bytes and the dialect, and each column is typed by all its values.
+
+DuckDB's own guesses come from a sample and are silently wrong on ordinary files.
+"""
+
+import glob
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from schemalint.engines.sql import literal, quote
+from schemalint.errors import SourceError
+from schemalint.sources.files.spellings import MISSING, SPELLINGS, TEXT, Spelling
+
+if TYPE_CHECKING:
+    from schemalint.engines.duckdb import DuckDBEngine
+
+_SCREENED_ROWS = 50
+
+
+def add_csv(engine: "DuckDBEngine", name: str, path: Path) -> list[tuple[str, str]]:
+    """Add the file as a table, and return its columns with their types."""
+    if path.stat().st_size == 0:
+        raise SourceError(f"{path} is empty. A CSV file needs a header and rows.")
+    text = engine.stage(
+        f"FROM read_csv({literal(glob.escape(str(path)))}, header = true, all_varchar = true, "
+        "hive_partitioning = false)"
+    )
+    spellings = {
+        column: _choose(path, column, fitting)
+        for column, fitting in _fitting_spellings(engine, text).items()
+    }
+    cells = (
+        f"{spelling.read(_value(quote(column), spelling))} AS {quote(column)}"
+        for column, spelling in spellings.items()
+    )
+    typed = engine.stage(f"SELECT {', '.join(cells)} FROM {text}")
+    engine.rows(f"DROP TABLE {text}")
+    engine.add_table(name, ["*"], typed, "rowid")
+    return [(column, spelling.type) for column, spelling in spellings.items()]
+
+
+def _value(cell: str, spelling: Spelling | None = None) -> str:
+    if spelling is TEXT:  # where NA can be a country and None a category
+        return f"CASE WHEN TRIM({cell}) NOT IN ('', '\\N', 'NULL') THEN TRIM({cell}) END"
+    missing = ", ".join(map(literal, MISSING))
+    return f"CASE WHEN TRIM({cell}) NOT IN ({missing}) THEN TRIM({cell}) END"
+
+
+def _fits(spelling: Spelling, value: str) -> str:
+    return f"BOOL_AND(CASE WHEN {value} IS NOT NULL THEN {spelling.fits(value)} END)"
+
+
+def _fitting_spellings(engine: "DuckDBEngine", text: str) -> dict[str, list[Spelling]]:
+    """Per column, the spellings that every value has. The first rows rule most of them out."""
+    columns = [row[0] for row in engine.rows(f"DESCRIBE {text}")]
+    cells = ", ".join(map(quote, columns))
+    first_rows = (
+        f"SELECT UNNEST(range({len(columns)})) AS place, UNNEST([{cells}]) AS cell "
+        f"FROM (FROM {text} LIMIT {_SCREENED_ROWS})"
+    )
+    screened = engine.rows(
+        f"SELECT place, {', '.join(_fits(spelling, 'value') for spelling in SPELLINGS)} "
+        f"FROM (SELECT place, {_value('cell')} AS value FROM ({first_rows})) GROUP BY place"
+    )
+    candidates = [
+        (columns[place], spelling)
+        for place, *verdicts in screened
+        for spelling, fits in zip(SPELLINGS, verdicts, strict=True)
+        if fits is not False
+    ]
+    fitting: dict[str, list[Spelling]] = {column: [] for column in columns}
+    if candidates:
+        tests = ", ".join(_fits(spelling, quote(column)) for column, spelling in candidates)
+        values = ", ".join(f"{_value(quote(column))} AS {quote(column)}" for column in columns)
+        verdicts = list(engine.row(f"SELECT {tests} FROM (SELECT {values} FROM {text})"))
+        for (column, spelling), fits in zip(candidates, verdicts, strict=True):
+            if fits:
+                fitting[column].append(spelling)
+    return fitting
+
+
+def _choose(path: Path, column: str, fitting: list[Spelling]) -> Spelling:
+    if len({spelling.date_order for spelling in fitting} - {None}) > 1:
+        raise SourceError(
+            f"{path}: the dates in column {column} could be day first or month first. "
+            "Write them as YYYY-MM-DD."
+        )
+    return fitting[0] if fitting else TEXT

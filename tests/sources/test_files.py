@@ -1,0 +1,84 @@
+from contextlib import closing
+from datetime import date, datetime
+
+import pytest
+
+from schemalint.errors import SourceError
+from schemalint.sources import read_sources
+from tests.databases import write_parquet
+
+
+def read(*paths, table="t"):
+    source = read_sources([str(path) for path in paths], None)
+    with closing(source.connect()) as engine:
+        return source.schema, engine.rows(f"SELECT * FROM {engine.table(table)}")
+
+
+@pytest.mark.parametrize(
+    ("usual", "last", "expected"),
+    [
+        ("5", "5.7", 5.7),
+        ("5", "007", "007"),
+        ("5", "NA", None),
+        ("DE", "NA", "NA"),
+        ("DE", "\\N", None),
+        ("", "12", 12),
+        ("1", "123456789012345678901234", "123456789012345678901234"),
+        ("2023-01-05", "2023-01-05 10:30:00", datetime(2023, 1, 5, 10, 30)),
+        ("2023-01-05T10:00:00", "2023-01-05T10:00:00+05:00", datetime(2023, 1, 5, 5)),
+        ("1/5/2023", "1/25/2023", date(2023, 1, 25)),
+        ("1/5/2023", "25/1/2023 10:00", datetime(2023, 1, 25, 10)),
+        ("true", "FALSE", False),
+    ],
+)
+def test_a_csv_column_is_typed_by_all_its_values(tmp_path, usual, last, expected):
+    (tmp_path / "t.csv").write_text("n,v\n" + f"1,{usual}\n" * 25_000 + f"2,{last}\n")
+    assert read(tmp_path / "t.csv")[1][-1] == (2, expected)
+
+
+def test_a_date_that_reads_both_ways_is_refused(tmp_path):
+    (tmp_path / "t.csv").write_text("n,seen\n1,1/5/2023\n2,2/5/2023\n")
+    with pytest.raises(SourceError, match="seen could be day first or month first"):
+        read(tmp_path / "t.csv")
+
+
+def test_a_folder_of_parquet_parts_is_one_table(tmp_path):
+    for year in (2021, 2022):
+        write_parquet(tmp_path / f"t/year={year}/part.parquet", [{"x": 1.0}, {"x": float("nan")}])
+    assert set(read(tmp_path)[1]) == {(x, year) for x in (1.0, None) for year in (2021, 2022)}
+
+
+@pytest.mark.parametrize("suffix", ["csv", "parquet"])
+def test_a_file_name_is_no_pattern(tmp_path, suffix):
+    for name, value in (("t[1]", 1), ("t1", 2)):
+        if suffix == "csv":
+            (tmp_path / f"{name}.csv").write_text(f"x,y\n{value},0\n")
+        else:
+            write_parquet(tmp_path / f"{name}.parquet", [{"x": value, "y": 0}])
+    assert read(tmp_path / f"t[1].{suffix}", table="t[1]")[1] == [(1, 0)]
+
+
+def test_ddl_gives_the_keys_of_the_files_beside_it(tmp_path):
+    (tmp_path / "schema.sql").write_text(
+        "CREATE TABLE u (k int PRIMARY KEY); CREATE TABLE t (Owner int REFERENCES u, n int);"
+    )
+    (tmp_path / "T.csv").write_text("owner,n,extra\n1,2,3\n")
+    schema, rows = read(tmp_path)
+    assert rows == [(1, 2, 3)]
+    assert list(schema.tables["t"].columns) == ["Owner", "n", "extra"]
+    assert schema.tables["t"].foreign_keys[0].references == "u"
+    assert [skipped.what for skipped in schema.skipped] == ["the rows of u"]
+
+
+@pytest.mark.parametrize(
+    ("name", "content", "cause"),
+    [
+        ("t.csv", "", "is empty"),
+        ("t.parquet", "a,b", "could not be read"),
+        ("t.txt", "a", "no source"),
+    ],
+)
+def test_an_unreadable_file_is_named(tmp_path, name, content, cause):
+    (tmp_path / name).write_text(content)
+    with pytest.raises(SourceError, match=f"{name}.* {cause}"):
+        read(tmp_path / name)
