@@ -1,6 +1,7 @@
 """Find the config file and read it."""
 
 import os
+import re
 import tomllib
 from collections.abc import Callable
 from pathlib import Path
@@ -23,6 +24,7 @@ T = TypeVar("T")
 VERSION = 1
 FILE_NAMES = ("schemalint.toml", "pyproject.toml")
 
+_HUB_NAME = re.compile(r"rel-[\w-]+|[\w-]+(/[\w-]+)+")
 _ASSUMPTION_KEYS = ("hops", "ties", "as_of", "entered_together", "known", "not_known", "unread")
 _TOP_KEYS = ("version", "sources", "dialect", "tables", "tasks", *_ASSUMPTION_KEYS)
 _QUERY_KEYS = ("horizon", "entity_columns", "time_column", "label_column")
@@ -84,9 +86,9 @@ def _source(spec: str, folder: Path) -> str:
     if is_url:
         names_a_file = scheme.partition("+")[0] in ("sqlite", "duckdb") and rest.startswith("/")
         return f"{scheme}:///{folder / rest[1:]}" if names_a_file else spec
-    path = folder / Path(spec).expanduser()
-    may_be_hub_name = not path.exists() and not path.suffix and not Path(spec).exists()
-    return spec if may_be_hub_name else str(path)
+    if _HUB_NAME.fullmatch(spec) and not (folder / spec.partition("/")[0]).exists():
+        return spec
+    return str(folder / Path(spec).expanduser())
 
 
 def _each(section: Section, key: str, read: Callable[[object], T]) -> dict[str, T]:

@@ -1,16 +1,14 @@
 """Typed access to one TOML table, with errors that say where the mistake is."""
 
-import re
 from collections.abc import Collection, Iterator
 from contextlib import contextmanager
 from datetime import UTC, date, datetime, timedelta
 from typing import Any, TypeVar
 
 from schemalint.errors import ConfigError, suggestion
+from schemalint.model.duration import parse_duration
 
 T = TypeVar("T")
-
-_DURATION = re.compile(r"(\d{1,6}) *(second|minute|hour|day|week)s?")
 
 
 @contextmanager
@@ -82,11 +80,11 @@ class Section:
         return times[0], times[1]
 
     def duration(self, key: str) -> timedelta:
-        match = _DURATION.fullmatch(self.text(key) or "")
-        if not match or not int(match[1]):
+        try:
+            return parse_duration(self.text(key) or "")
+        except (ValueError, OverflowError):
             units = "seconds, minutes, hours, days or weeks"
-            raise self.wrong(key, f'a positive number of {units}, such as "30 days"')
-        return timedelta(**{f"{match[2]}s": int(match[1])})
+            raise self.wrong(key, f'a positive number of {units}, such as "30 days"') from None
 
     def _as_time(self, key: str, value: object) -> datetime:
         try:
