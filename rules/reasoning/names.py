@@ -4,7 +4,7 @@ from collections.abc import Iterable
 
 from schemalint.vocabulary import Meaning, Vocabulary
 
-_ENDINGS = ("ation", "ment", "ing", "ion", "ed", "al", "e", "y")
+_ENDINGS = ("ation", "ment", "ing", "ion", "ed", "al", "ie", "e", "y")  # "movies" reads as "movy"
 _SHORTEST_STEM = 3
 
 
