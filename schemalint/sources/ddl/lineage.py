@@ -1,0 +1,224 @@
+"""Which columns a generated column or a view's column is computed from."""
+
+from dataclasses import dataclass, field, replace
+
+from sqlglot import exp
+
+from schemalint.model.schema import Column, Mechanism, ValueKind
+from schemalint.sources.ddl.catalog import Catalog, Lineage, NotUnderstoodError, Relation
+from schemalint.sources.ddl.parsing import parse
+from schemalint.sources.ddl.script import Fragment, Script
+from schemalint.sources.value_kinds import value_kind
+
+_VIEW_TAIL = r"\bWITH (?:(?:NO )?DATA|(?:\w+ )?CHECK OPTION|READ ONLY|NO SCHEMA BINDING)\b"
+
+
+class MissingInputError(NotUnderstoodError):
+    """A query reads a table that the catalog does not hold."""
+
+
+def generate(catalog: Catalog, relation: Relation, column: Column, expression: str) -> None:
+    """Record that `column` is computed from others in its row."""
+    tree = parse(f"SELECT {expression}", catalog.dialect)
+    inputs = [found for node in tree.find_all(exp.Column) if (found := relation.find(node.name))]
+    relation.lineage.append(Lineage(column, inputs, Mechanism.GENERATED))
+
+
+def trace_view(catalog: Catalog, view: Relation, definition: str) -> None:
+    """Give `view` the columns of a query or CREATE VIEW. Those it has keep their names."""
+    text = Fragment.of(Script("", definition, catalog.dialect), 0, definition)
+    if text.peek("CREATE"):
+        text = text.after(r"\bAS\b") or text
+    if text.take("TABLE"):
+        query = parse(f"SELECT * FROM {text.before(_VIEW_TAIL).code}", catalog.dialect)
+    else:
+        query = parse(text.before(f"{_VIEW_TAIL}|;").code, catalog.dialect)
+    tracer = _Tracer(catalog)
+    view.lineage = []
+    for index, output in enumerate(tracer.outputs(query, _Scope())):
+        if index == len(view.columns):
+            name = output.name
+            if not name or any(column.name == name for column in view.columns):
+                name = f"{name or 'column'}_{index + 1}"
+            view.columns.append(Column(name, location=view.location))
+        column = view.columns[index]
+        if not column.declared_type:
+            column.kind = output.kind
+        if output.inputs or output.aggregates:
+            view.lineage.append(Lineage(column, output.inputs, Mechanism.VIEW, output.aggregates))
+    if tracer.missing:
+        raise MissingInputError(f"{view.name} reads {tracer.missing[0]}, which is not defined")
+
+
+@dataclass
+class _Output:
+    name: str
+    inputs: list[Column] = field(default_factory=list)
+    kind: ValueKind = ValueKind.OTHER
+    aggregates: Relation | None = None
+    rows_of: Relation | None = None  # the table that an aggregate of this value would fold
+
+    def absorb(self, other: "_Output") -> None:
+        self.inputs = list({id(c): c for c in (*self.inputs, *other.inputs)}.values())
+        self.aggregates = self.aggregates or other.aggregates
+        self.rows_of = self.rows_of or other.rows_of
+
+
+@dataclass
+class _Scope:
+    named_queries: dict[str, list[_Output]] = field(default_factory=dict)
+    sources: dict[str, list[_Output]] = field(default_factory=dict)
+    outer: "_Scope | None" = None
+
+    def lookup(self, table: str, name: str) -> _Output | None:
+        for alias, outputs in self.sources.items():
+            if table.casefold() in ("", alias):
+                for output in outputs:
+                    if output.name.casefold() == name.casefold():
+                        return output
+        return self.outer.lookup(table, name) if self.outer else None
+
+
+class _Tracer:
+    def __init__(self, catalog: Catalog) -> None:
+        self.catalog = catalog
+        self.missing: list[str] = []
+
+    def outputs(self, query: exp.Expr, outer: _Scope, *, filters: bool = False) -> list[_Output]:
+        """With `filters`, a value also depends on what picks its rows, as in a scalar subquery."""
+        scope = _Scope(dict(outer.named_queries), outer=outer)
+        for cte in query.ctes if isinstance(query, exp.Query) else []:
+            body, name = cte.this, cte.alias.casefold()
+            if isinstance(body, exp.SetOperation):  # may be recursive
+                scope.named_queries[name] = _renamed(self.outputs(body.this, scope), cte)
+            scope.named_queries[name] = _renamed(self.outputs(body, scope), cte)
+        if isinstance(query, exp.Subquery | exp.Paren):
+            return self.outputs(query.this, scope, filters=filters)
+        if isinstance(query, exp.SetOperation):
+            left = self.outputs(query.this, scope, filters=filters)
+            right = self.outputs(query.expression, scope, filters=filters)
+            for output, other in zip(left, right, strict=False):
+                output.absorb(other)
+            return left
+        if isinstance(query, exp.Values):
+            return [_Output("") for _ in query.expressions[0].expressions]
+        if not isinstance(query, exp.Select):
+            raise NotUnderstoodError("its query is not a SELECT")
+        outputs = self._select(query, scope)
+        if filters and (where := query.args.get("where")):
+            condition = self._value(where, scope)
+            for output in outputs:
+                output.absorb(condition)
+        return outputs
+
+    def _select(self, select: exp.Select, scope: _Scope) -> list[_Output]:
+        if source := select.args.get("from_"):
+            self._add_source(source.this, scope)
+        for join in select.args.get("joins") or []:
+            self._add_source(join.this, scope)
+        outputs: list[_Output] = []
+        for projection in select.expressions:
+            if isinstance(projection, exp.Star | exp.Column) and projection.is_star:
+                outputs += _expand_star(projection, scope)
+                continue
+            output = self._value(projection, scope)
+            if not output.name and isinstance(projection, exp.Func):
+                output.name = projection.sql_name().lower()
+            outputs.append(output)
+            scope.sources.setdefault(" aliases", []).append(output)
+        return outputs
+
+    def _add_source(self, node: exp.Expr, scope: _Scope) -> None:
+        inner = node.this
+        outputs = None
+        if isinstance(node, exp.Table) and isinstance(inner, exp.Identifier):
+            outputs = self._table(node, scope)
+        elif isinstance(node, exp.Subquery) and isinstance(inner, exp.Table | exp.Subquery):
+            self._add_source(inner, scope)  # brackets around a join
+        elif isinstance(inner, exp.Query):
+            outputs = self.outputs(inner, scope, filters=isinstance(node, exp.Lateral))
+        else:  # a table function: each of its columns comes from its arguments
+            value = self._value(node, scope)
+            outputs = [replace(value, name=n) for n in node.alias_column_names or [node.alias]]
+        if outputs is not None:
+            scope.sources[node.alias_or_name.casefold()] = _renamed(outputs, node)
+        for join in node.args.get("joins") or []:
+            self._add_source(join.this, scope)
+
+    def _table(self, table: exp.Table, scope: _Scope) -> list[_Output]:
+        if not table.db and table.name.casefold() in scope.named_queries:
+            return scope.named_queries[table.name.casefold()]
+        relation = self.catalog.find(self.catalog.name([part.name for part in table.parts]))
+        if relation is None:
+            if table.name.casefold() != "dual":
+                self.missing.append(table.name)
+            return []
+        return [_Output(c.name, [c], c.kind, rows_of=relation) for c in relation.columns]
+
+    def _value(self, expression: exp.Expr, scope: _Scope) -> _Output:
+        value = _Output(expression.output_name if not isinstance(expression, exp.Literal) else "")
+        core = expression.unalias()
+        parts = []
+        for node in expression.walk(prune=lambda node: isinstance(node, exp.Query)):
+            if isinstance(node, exp.Query):
+                for part in self.outputs(node, scope, filters=True):
+                    if isinstance(node.parent, exp.Exists):
+                        part.aggregates = part.rows_of
+                    parts.append(part)
+            elif isinstance(node, exp.Column) and (found := scope.lookup(node.table, node.name)):
+                parts.append(found)
+            elif isinstance(node, exp.AggFunc) and not _is_running(node):
+                value.aggregates = value.aggregates or _folded_table(node, scope)
+        for part in parts:
+            value.absorb(part)
+        value.kind = _kind(core, parts)
+        return value
+
+
+def _renamed(outputs: list[_Output], node: exp.Expr) -> list[_Output]:
+    names = node.alias_column_names
+    renamed = [replace(output, name=name) for output, name in zip(outputs, names, strict=False)]
+    return renamed + outputs[len(names) :]
+
+
+def _expand_star(projection: exp.Expr, scope: _Scope) -> list[_Output]:
+    table = projection.text("table").casefold()
+    star = projection.this if isinstance(projection, exp.Column) else projection
+    seen = {column.name.casefold() for column in star.args.get("except_") or []}
+    outputs = []
+    for alias, source in scope.sources.items():
+        if table in ("", alias) and alias != " aliases":
+            outputs += [replace(o) for o in source if o.name.casefold() not in seen]
+            seen.update(output.name.casefold() for output in source)  # as after USING
+    return outputs
+
+
+def _is_running(aggregate: exp.Expr) -> bool:
+    """A window in some order sees part of the rows, not their whole history."""
+    window = aggregate.find_ancestor(exp.Window, exp.Select)
+    return isinstance(window, exp.Window) and bool(window.args.get("order"))
+
+
+def _folded_table(aggregate: exp.Expr, scope: _Scope) -> Relation | None:
+    for column in aggregate.find_all(exp.Column):
+        if (found := scope.lookup(column.table, column.name)) and found.rows_of:
+            return found.rows_of
+    # count(*) counts the joined table that no other one refers to.
+    sources = [outputs for alias, outputs in scope.sources.items() if alias != " aliases"]
+    tables = [outputs[0].rows_of for outputs in sources if outputs and outputs[0].rows_of]
+    referred = {key.target for table in tables for key in table.keys if key.target != table.name}
+    return min(reversed(tables), key=lambda table: table.name in referred, default=None)
+
+
+def _kind(core: exp.Expr, parts: list[_Output]) -> ValueKind:
+    if isinstance(core, exp.Cast):
+        return value_kind(core.to.sql())
+    if isinstance(core, exp.Count):
+        return ValueKind.INTEGER
+    if isinstance(core, exp.Predicate | exp.Connector | exp.Not):
+        return ValueKind.BOOLEAN
+    if isinstance(core, exp.Sum | exp.Avg | exp.Mul | exp.Div):
+        return ValueKind.DECIMAL
+    if parts and isinstance(core, exp.Column | exp.Min | exp.Max | exp.Coalesce | exp.Subquery):
+        return parts[0].kind
+    return ValueKind.OTHER

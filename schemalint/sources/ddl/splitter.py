@@ -1,0 +1,119 @@
+"""Cut a script into statements without parsing them, as the engine's own client would."""
+
+import re
+from collections.abc import Iterator
+from functools import cache
+from typing import NamedTuple
+
+from schemalint.sources.ddl.dialects import lexicon
+from schemalint.sources.ddl.script import Script
+
+_FLAGS = re.IGNORECASE | re.MULTILINE
+_DOWN_SECTION = re.compile(r"^--\s*(\+goose down|\+migrate down|migrate:down)\b", _FLAGS)
+_VERSIONED_COMMENT = re.compile(r"(/\*!\d*)(.*?)\*/", re.DOTALL)
+_SPACE = re.compile(r"\s*")
+_BATCH_END = r"^[ \t]*(?:GO(?:[ \t]+\d+)?[ \t;]*(?:--.*)?|/[ \t]*)$"
+_CLIENT_LINE = re.compile(
+    r"DELIMITER[ \t]+(?P<delimiter>\S+).*|(?:\\|@|:\w|\.\w|(?:REM|REMARK|PROMPT|SPOOL|SOURCE)\b).*",
+    _FLAGS,
+)
+_ORACLE_CLIENT_LINE = re.compile(r"(?:SET|DEFINE|WHENEVER|CONNECT|SHOW|EXIT)\b.*", _FLAGS)
+_COPY_IN = re.compile(r"\\?COPY\b[^;]*?\bFROM\s+STDIN\b[\s\S]*?(?:^\\\.$|\Z)", _FLAGS)
+_ROUTINE = re.compile(
+    r"(?:CREATE|ALTER)\s+(?:(?:OR\s+\w+|TEMP\w*|\w*EDITIONABLE|DEFINER\s*=\s*\S+)\s+)*"
+    r"(?:TRIGGER|FUNCTION|PROC|PROCEDURE|PACKAGE|EVENT|TYPE\s+BODY)\b",
+    _FLAGS,
+)
+_ORACLE_BLOCK = re.compile(r"(?:DECLARE|BEGIN)\b", _FLAGS)
+_NAMES_STATEMENTS = re.compile(r"(?:GRANT|REVOKE|DENY|SHOW|EXPLAIN|AUDIT)\b", _FLAGS)
+
+# Where a statement starts although the last one has no terminator.
+_NEXT = r"\bCREATE\s+(?:TABLE|VIEW)\b"
+_NEXT_IN_TSQL = (
+    r"\b(?:CREATE\s|(?:ALTER|DROP)\s+(?:TABLE|VIEW)\b|INSERT\s|EXEC(?:UTE)?\b|PRINT\b|USE\s)"
+)
+_BLOCK_WORD = r"\b(?:BEGIN|CASE|END(?:\s+(?:IF|LOOP|WHILE|REPEAT|CASE))?)\b"
+
+
+class Statement(NamedTuple):
+    offset: int
+    text: str
+    terminated: bool
+    unclosed: bool  # holds a quote or comment that never ends
+
+
+def split(script: Script) -> Iterator[Statement]:
+    text, dialect = _effective_text(script), script.dialect
+    has_batches = dialect in ("tsql", "oracle") and bool(re.search(_BATCH_END, text, _FLAGS))
+    position, delimiter = 0, ";"
+    while (position := _skip_space(text, position, dialect)) < len(text):
+        line = _CLIENT_LINE.match(text, position)
+        if line and line["delimiter"]:
+            delimiter = line["delimiter"]
+        elif dialect == "oracle":
+            line = line or _ORACLE_CLIENT_LINE.match(text, position)
+        if skipped := _COPY_IN.match(text, position) or line:
+            position = skipped.end()
+            continue
+
+        terminator, watched = re.escape(delimiter), _NEXT_IN_TSQL if dialect == "tsql" else _NEXT
+        if _ROUTINE.match(text, position) or (
+            dialect == "oracle" and _ORACLE_BLOCK.match(text, position)
+        ):
+            if has_batches:
+                terminator = _BATCH_END
+            watched = _BLOCK_WORD if terminator == ";" else "(?!)"
+        elif _NAMES_STATEMENTS.match(text, position):
+            watched = r"^CREATE\s+(?:TABLE|VIEW)\b(?!\s*,|\s+TO\b)"
+        statement, position = _scan(text, position, _marks(dialect, terminator, watched))
+        if statement.text:
+            yield statement
+
+
+def _effective_text(script: Script) -> str:
+    """The text that a forward migration runs, with every offset kept."""
+    text = script.text
+    if down := _DOWN_SECTION.search(text):
+        text = text[: down.start()]
+    if script.dialect == "mysql":
+        text = _VERSIONED_COMMENT.sub(lambda match: f"{' ' * len(match[1])}{match[2]}  ", text)
+    return text
+
+
+def _skip_space(text: str, position: int, dialect: str) -> int:
+    while space := _SPACE.match(text, position):
+        position = space.end()
+        found = lexicon(dialect).match(text, position)
+        if not (found and found["comment"]):
+            break
+        position = found.end()
+    return position
+
+
+@cache
+def _marks(dialect: str, terminator: str, watched: str) -> re.Pattern[str]:
+    batch_end = f"|{_BATCH_END}" if dialect in ("tsql", "oracle") else ""
+    return re.compile(
+        rf"{lexicon(dialect).pattern}|(?P<end>{terminator}{batch_end})"
+        rf"|(?P<unclosed>['\"`]|/\*)|(?P<word>{watched})",
+        _FLAGS,
+    )
+
+
+def _scan(text: str, start: int, marks: re.Pattern[str]) -> tuple[Statement, int]:
+    """The statement at `start`, and where to go on from."""
+    depth, unclosed = 0, False
+    for mark in marks.finditer(text, start):
+        if mark.lastgroup == "end" and depth <= 0:
+            return Statement(start, text[start : mark.start()], True, unclosed), mark.end()
+        if mark.lastgroup == "unclosed":
+            unclosed = True
+        elif mark.lastgroup == "word" and mark.start() > start:
+            words = mark[0].upper().split()
+            if words[0] in ("BEGIN", "CASE"):
+                depth += 1
+            elif words[0] == "END":
+                depth -= words[-1] in ("END", "CASE")
+            else:
+                return Statement(start, text[start : mark.start()], False, unclosed), mark.start()
+    return Statement(start, text[start:], True, unclosed or depth > 0), len(text)

@@ -1,0 +1,98 @@
+import pytest
+
+from schemalint.sources.ddl import read_ddl
+from schemalint.sources.inference import infer_structure
+
+
+@pytest.fixture
+def infer(tmp_path):
+    def run(declared_times=(), from_files=False, **tables):
+        path = tmp_path / "schema.sql"
+        path.write_text("".join(f"CREATE TABLE {name} ({body});" for name, body in tables.items()))
+        schema = read_ddl([path], "postgres")
+        for table in schema.tables.values() if from_files else ():
+            for column in table.columns.values():
+                column.nullable = None
+        infer_structure(schema, declared_times)
+        return schema.tables
+
+    return run
+
+
+@pytest.mark.parametrize(
+    ("name", "body", "key"),
+    [
+        ("orders", "user_id int, id int", ("id",)),
+        ("movies", "movieId int", ("movieId",)),
+        ("dim_customer", "customer_key int", ("customer_key",)),
+        ("order_items", "order_id int, item_id int", ()),
+        ("results", "race_id int, number int", ()),
+    ],
+)
+def test_primary_key(infer, name, body, key):
+    table = infer(**{name: body})[name]
+    assert (table.primary_key, table.primary_key_inferred) == (key, bool(key))
+
+
+@pytest.mark.parametrize(
+    ("column", "parent"),
+    [
+        ("user_id int", "users"),
+        ("UserID bigint", "users"),
+        ("userid float", "users"),
+        ("owner_user_id int", "users"),
+        ("category_id int", "categories"),
+        ("emp_no int", "employees"),
+        ("parent_id int", "posts"),
+        ("user_id text", None),
+        ("user_ids int", None),
+        ("user_number int", None),
+        ("legacy_post_id int", None),
+        ("paid int", None),
+        ("target_user_id int, target_user_type text", None),
+    ],
+)
+def test_foreign_key(infer, column, parent):
+    tables = infer(
+        users="id int",
+        categories="category_id int",
+        employees="emp_no int PRIMARY KEY",
+        posts=f"id int, {column}",
+    )
+    found = [(key.references, key.inferred) for key in tables["posts"].foreign_keys]
+    assert found == ([(parent, True)] if parent else [])
+    assert not tables["categories"].foreign_keys
+
+
+def test_declared_key_is_kept(infer):
+    tables = infer(users="id int", staff="id int", posts="user_id int REFERENCES staff (id)")
+    assert [(k.references, k.inferred) for k in tables["posts"].foreign_keys] == [("staff", False)]
+
+
+@pytest.mark.parametrize(
+    ("name", "body", "time"),
+    [
+        ("users", "birth_date date NOT NULL, updated_at timestamp NOT NULL", None),
+        ("users", "email_sent_at timestamp, last_login_at timestamp NOT NULL", None),
+        ("users", "updated_at timestamp, created_at timestamp", "created_at"),
+        ("users", "created_at text", "created_at"),
+        ("users", "created_by text, time_zone text", None),
+        ("invoices", "due_date date NOT NULL, invoice_date date", "invoice_date"),
+        ("orders", "account_created_at date, order_date date", "order_date"),
+        ("orders", "shipped_at timestamp", None),
+        ("payments", "paid_at timestamp NOT NULL", "paid_at"),
+        ("races", "date date", "date"),
+    ],
+)
+def test_time_column(infer, name, body, time):
+    table = infer(**{name: body})[name]
+    assert (table.time_column, table.time_inferred) == (time, bool(time))
+
+
+def test_outcome_in_a_file_dates_only_its_own_event(infer):
+    tables = infer(from_files=True, refunds="refunded_at date", orders="refunded_at date")
+    assert [table.time_column for table in tables.values()] == ["refunded_at", None]
+
+
+def test_declared_absence_of_time_is_kept(infer):
+    assert infer(["users"], users="created_at date")["users"].time_column is None
