@@ -13,7 +13,7 @@ from schemalint.reports.page import INDENT, Page, Span
 from schemalint.reports.schema import inferred, schema_size, write_inferences, write_skipped
 from schemalint.reports.text import counted, listed
 
-SUMMARY_LEAKS = 10
+SUMMARY_LEAKS = 14
 SUMMARY_COLUMNS = 2
 
 _STYLES = {Severity.ERROR: "bold red", Severity.WARNING: "bold yellow", Severity.NOTE: "cyan"}
@@ -133,6 +133,8 @@ def _write_leak_table(page: Page, leaks: Sequence[Finding]) -> None:
     page.table(headers, rows)
     if len(leaks) > SUMMARY_LEAKS:
         page.line((f"and {len(leaks) - SUMMARY_LEAKS} more below", "dim"), indent=INDENT)
+    if any(leak.effect and not leak.effect.inflation.is_clear for leak in leaks[:SUMMARY_LEAKS]):
+        page.line(("~ within sampling noise", "dim"), indent=INDENT)
 
 
 def _inflation(leak: Finding) -> Span:
@@ -154,7 +156,8 @@ def _write_findings(page: Page, name: str, findings: Sequence[Finding]) -> None:
         page.heading(f"Leaks in {name}")
     if any(leak.effect for leak in leaks):
         legend = (
-            "Effects are against the clean score, with 95% intervals; ~ marks one that spans 0."
+            "An effect is the change in score from the clean model, with its 95% interval. On a "
+            "benchmark the column is always there; in production it is missing when predicting."
         )
         page.line((legend, "dim"))
     for number, leak in enumerate(leaks, 1):
@@ -179,7 +182,7 @@ def _write_leak(page: Page, number: int, leak: Finding) -> None:
     for index, evidence in enumerate(leak.evidence):
         page.field("" if index else "Evidence", evidence.summary, (_details(evidence), "dim"))
     if leak.effect:
-        page.field("Effect", measurements.effect_text(leak.effect))
+        measurements.write_effect(page, "Effect", leak.effect)
     page.field("Fix", (leak.remedy.text, "green"))
 
 

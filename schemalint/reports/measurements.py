@@ -28,11 +28,10 @@ def interval(change: Change) -> str:
     return f"{signed(change.value)} [{signed(change.low)}, {signed(change.high)}]"
 
 
-def effect_text(effect: Effect) -> str:
-    return (
-        f"{interval(effect.inflation)} on a benchmark, {interval(effect.production)} in "
-        f"production, where {effect.predictions_changed:.0%} of predictions change"
-    )
+def write_effect(page: Page, label: str, effect: Effect) -> None:
+    changed = f"{effect.predictions_changed:.0%} of predictions change"
+    page.field(label, f"{interval(effect.inflation)} on a benchmark")
+    page.field("", f"{interval(effect.production)} in production, where {changed}")
 
 
 def impact_text(model: ModelResult) -> str:
@@ -71,7 +70,7 @@ def write_model(page: Page, model: ModelResult) -> None:
     if model.metric == "mae_skill":
         page.field("Metric", "MAE skill: 1 is perfect, 0 is no better than predicting the median")
     if model.effect:
-        page.field("All leaks", effect_text(model.effect))
+        write_effect(page, "All leaks", model.effect)
     _write_arms(page, model)
     _write_removal(page, model)
     page.line()
