@@ -179,7 +179,7 @@ def _summarises(context: Context, ref: ColumnRef, child: Table) -> bool:
 def _builds_up(context: Context, table: Table, name: Name, has_history: bool) -> bool:
     """Whether the name alone says so, as it must where the rows it counts are not in the schema."""
     counts = name.has(Meaning.AGGREGATE)
-    reactions = {stem(word) for word in name.saying(Meaning.FEEDBACK)}
+    reactions = {stem(phrase.split()[-1]) for phrase in name.saying(Meaning.FEEDBACK)}
     if reactions - context.table_name(table.name).stems() and (
         counts or reactions & _plurals(name)
     ):

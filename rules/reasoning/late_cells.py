@@ -67,6 +67,8 @@ def _outcome(context: Context, table: Table, ref: ColumnRef) -> Suspicion | None
         return None
     if _is_history(context, table) and not context.is_time(ref):
         return None
+    if _is_own_result(context, table, ref):
+        return None
     evidence = f'"{outcomes[0]}" names something that happens after a row of {table.name} begins.'
     if _precedes_prediction(context, ref):
         claim = "is filled in after its row, though perhaps before the prediction time"
@@ -75,13 +77,29 @@ def _outcome(context: Context, table: Table, ref: ColumnRef) -> Suspicion | None
     return Suspicion(Severity.WARNING, claim, Basis.NAME, evidence, remedies.drop(ref))
 
 
+def _is_own_result(context: Context, table: Table, ref: ColumnRef) -> bool:
+    """Whether an earlier event merely says how it went, as an inspection's result does."""
+    name = context.name(ref.column)
+    if table is context.entity or not tables.is_event(context, table) or context.is_time(ref):
+        return False
+    changes = _shows_change(context, table, ref) or _shows_life_cycle(context, table)
+    return not changes and not name.saying(Meaning.OUTCOME, but_not=[Meaning.REPORT])
+
+
 def _outcome_words(context: Context, ref: ColumnRef) -> list[str]:
     """The words that name an outcome other than the event that the row itself records."""
     name = context.name(ref.column)
     # delivery_date and return_reason are outcomes; delivery_address and return_fee are not.
     is_report = context.is_time(ref) or name.has(Meaning.DURATION, Meaning.STATE, Meaning.REPORT)
     words = name.saying(Meaning.OUTCOME, but_not=() if is_report else [Meaning.MILESTONE])
-    own = _own_event(context, context.schema.tables[ref.table])
+    table, kind = context.schema.tables[ref.table], context.schema.column(ref).kind
+    if not words and kind == ValueKind.TIMESTAMP and table.time_column:
+        # No list holds every step of every trade, but a step is named in the past tense.
+        words = [word for word, known in name.phrases if _is_past_tense(word) and not known]
+    own = _own_event(context, table)
+    if table.time_column and kind != ValueKind.BOOLEAN and not context.is_time(ref):
+        # A row of refunds starts with its refund_amount, though perhaps not with refunded_at.
+        own |= context.table_name(table.name).stems(Meaning.MILESTONE)
     return [word for word in words if stem(word) not in own]
 
 
@@ -90,10 +108,11 @@ def _own_event(context: Context, table: Table) -> frozenset[str]:
     clocks = [table.time_column] if table.time_column else []
     if table is context.entity:
         clocks += [ref.column for ref in context.prediction_columns]
-    stems = frozenset[str]().union(*(context.name(clock).stems() for clock in clocks))
-    # A row of deliveries is made before delivered_at; a row of refunds is the refund.
-    named = context.table_name(table.name).saying(Meaning.OUTCOME, but_not=[Meaning.MILESTONE])
-    return stems | {stem(word) for word in named if clocks}
+    return frozenset[str]().union(*(context.name(clock).stems() for clock in clocks))
+
+
+def _is_past_tense(word: str) -> bool:
+    return word.endswith("ed") and not word.endswith("eed") and word != "ed"
 
 
 def _can_be_late(context: Context, table: Table, ref: ColumnRef, outcome: str) -> bool:
@@ -103,7 +122,7 @@ def _can_be_late(context: Context, table: Table, ref: ColumnRef, outcome: str) -
     # loaded afterwards and dated by its beginning, as a trip is by started_at.
     if table.time_column is None or context.name(table.time_column).has(Meaning.CREATION):
         return False
-    return context.is_time(ref) and outcome.endswith("ed")
+    return context.is_time(ref) and _is_past_tense(outcome)
 
 
 def _precedes_prediction(context: Context, ref: ColumnRef) -> bool:
@@ -119,7 +138,7 @@ def _precedes_prediction(context: Context, ref: ColumnRef) -> bool:
 def _overwritten(context: Context, table: Table, ref: ColumnRef) -> Suspicion | None:
     name, column = context.name(ref.column), context.schema.column(ref)
     words = name.saying(Meaning.CURRENT)
-    if context.is_time(ref):
+    if context.is_time(ref) or ref.column in table.key_columns:
         words += [word for word in name.saying(Meaning.EXTREME) if word != "first"]
     if not words or (name.ends_with(Meaning.CURRENT) and column.kind == ValueKind.DECIMAL):
         return None  # motor_current is in amperes

@@ -48,4 +48,9 @@ class Name:
     @property
     def is_settled(self) -> bool:
         """Whether it names something fixed in advance: a plan, or a figure from before."""
-        return self.has(Meaning.PLAN, Meaning.PRIOR)
+        if self.has(Meaning.PRIOR):
+            return True
+        # cancellation_policy is a plan, but policy_cancelled tells what became of one.
+        happened = any(word.endswith("ed") for word in self.saying(Meaning.OUTCOME))
+        plans = self.saying(Meaning.PLAN, but_not=[Meaning.TERMS] if happened else [])
+        return bool(plans) and not self.has(Meaning.ACTUAL)

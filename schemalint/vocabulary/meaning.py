@@ -12,6 +12,8 @@ class Meaning(StrEnum):
     CURRENT = "current"  # overwritten to stay up to date: current, latest
     STATE = "state"  # a step in a life cycle: status, stage
     PLAN = "plan"  # ahead of what it describes: due, estimated
+    TERMS = "terms"  # a plan word that also names a thing to which more can happen: policy, sla
+    ACTUAL = "actual"  # what happened, as against the plan
     PRIOR = "prior"  # about an earlier period, or frozen at one moment: previous, initial
     BIOGRAPHY = "biography"  # a date in the life of the thing, not of its row: birth, founded
 
