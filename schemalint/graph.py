@@ -62,8 +62,8 @@ class Reach:
 
     def steps_after(self, table: str, previous: Step | None) -> Iterator[Step]:
         """The hops that a model can take from a table, having arrived by `previous`."""
-        up = (Step(key, False) for *_, key in self.graph.out_edges(table, data="foreign_key"))
-        down = (Step(key, True) for *_, key in self.graph.in_edges(table, data="foreign_key"))
+        up = (Step(e["foreign_key"], False) for *_, e in self.graph.out_edges(table, data=True))
+        down = (Step(e["foreign_key"], True) for *_, e in self.graph.in_edges(table, data=True))
         for step in (*up, *down):
             # Down a key and up it again arrives at the row it left.
             returns = previous == Step(step.key, True) and not step.to_children
