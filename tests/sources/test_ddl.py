@@ -65,6 +65,9 @@ CASES = [
     ("tsql", "CREATE TABLE [u] (id int ROWGUIDCOL, PRIMARY KEY CLUSTERED (id ASC)) ON [PRIMARY]\nGO\nCREATE TABLE t (a int)\nALTER TABLE t WITH NOCHECK ADD CONSTRAINT f FOREIGN KEY (a) REFERENCES dbo.u (id)\nGO", "u(id*) t(a) a>u.id"),
     ("tsql", T + "ALTER TABLE t ADD b int, c int; EXEC sp_rename 'dbo.t.a', 'z', 'COLUMN'", "t(z,b,c)"),
     ("oracle", "rem it's\nCREATE TABLE t (a NUMBER NOT NULL ENABLE) ORGANIZATION INDEX;\nBEGIN x; y; END;\n/\nALTER TABLE t ADD (b DATE, c DATE);", "t(a,b,c)"),
+    ("postgres", "CREATE TABLE comment (id int PRIMARY KEY, up int REFERENCES comment)", "comment(id*,up) up>comment.id"),
+    ("mysql", "CREATE TABLE t (a text, KEY k (a(3)), UNIQUE KEY j (a))", "t(a)"),
+    ("sqlite", "CREATE VIEW v AS SELECT *, 1 AS z FROM t; CREATE VIEW w AS SELECT * FROM v;" + T, "v(a,z) w(a,z) t(a)"),
     ("bigquery", "CREATE TABLE `p.d.t` (a STRUCT<x INT64, y STRING>, b INT64)", "t(a,b)"),
     ("spark", "CREATE TABLE t (a MAP<STRING, INT>) USING DELTA PARTITIONED BY (d DATE)", "t(a,d)"),
 ]

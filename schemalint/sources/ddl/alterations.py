@@ -158,8 +158,10 @@ def _alter_column(catalog: Catalog, relation: Relation, item: Fragment) -> None:
 
 
 def _redefine(catalog: Catalog, relation: Relation, column: Column, item: Fragment) -> None:
-    comment, default = column.comment, column.default
+    comment, default, nullable = column.comment, column.default, column.nullable
     add_items(catalog, relation, [item])
     column.comment = column.comment or comment
     if catalog.dialect != "mysql":  # only there does a new definition replace the whole old one
         column.default = column.default or default
+    if catalog.dialect == "oracle" and not item.after(r"\bNULL\b"):
+        column.nullable = nullable

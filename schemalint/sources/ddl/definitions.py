@@ -56,7 +56,7 @@ def is_constraint(item: Fragment) -> bool:
         return True
     if item.script.dialect not in ("mysql", "tsql") or not item.peek(_INDEX):
         return False
-    return not re.search(r"\(\s*(\d|max\b|')", item.mask.partition(")")[0], re.IGNORECASE)
+    return not re.match(r"\s*(\d|max\b|')", item.mask.partition("(")[2], re.IGNORECASE)
 
 
 def add_items(catalog: Catalog, relation: Relation, items: Iterable[Fragment]) -> None:
@@ -95,7 +95,7 @@ def _add_column(relation: Relation, item: Fragment) -> tuple[Column, list[Fragme
     if column is None or (column.name != name and item.code[0] == '"'):
         column = Column(name)
         relation.columns.append(column)
-    starts = [m.start() for m in rest.find_all(_CLAUSE) if not m[0].upper().startswith("CASE")]
+    starts = [match.start() for match in rest.find_all(_CLAUSE) if _starts_clause(match)]
     bounds = [*starts, len(rest.code)]
     if declared_type := rest.code[: bounds[0]]:
         set_type(column, declared_type)
@@ -104,6 +104,13 @@ def _add_column(relation: Relation, item: Fragment) -> tuple[Column, list[Fragme
     column.location, column.comment = item.location, item.trailing_comment()
     column.nullable = True
     return column, [rest.cut(start, end) for start, end in pairwise(bounds)]
+
+
+def _starts_clause(keyword: re.Match[str]) -> bool:
+    """Not so inside an expression, or where it is a name: REFERENCES comment."""
+    previous = keyword.string[: keyword.start()].upper().split()[-1:]
+    is_name = previous in (["REFERENCES"], ["CONSTRAINT"])
+    return not is_name and not keyword[0].upper().startswith("CASE")
 
 
 def _apply_clauses(

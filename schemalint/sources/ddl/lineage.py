@@ -47,7 +47,9 @@ def trace_view(catalog: Catalog, view: Relation, definition: str) -> None:
         if output.inputs or output.aggregates:
             view.lineage.append(Lineage(column, output.inputs, Mechanism.VIEW, output.aggregates))
     if tracer.missing:
-        raise MissingInputError(f"{view.name} reads {tracer.missing[0]}, which is not defined")
+        raise MissingInputError(
+            f"{view.name} reads {tracer.missing[0]}, whose columns are not known"
+        )
 
 
 @dataclass
@@ -149,7 +151,7 @@ class _Tracer:
         if not table.db and table.name.casefold() in scope.named_queries:
             return scope.named_queries[table.name.casefold()]
         relation = self.catalog.find(self.catalog.name([part.name for part in table.parts]))
-        if relation is None:
+        if relation is None or relation.untraced_query:
             if table.name.casefold() != "dual":
                 self.missing.append(table.name)
             return []

@@ -23,9 +23,10 @@ from schemalint.sources.ddl.lineage import trace_view
 def resolve(catalog: Catalog) -> Schema:
     names = _shown_names(catalog)
     for relation in names:
-        if relation.untraced_query:
+        if query := relation.untraced_query:
+            relation.untraced_query = ""
             try:
-                trace_view(catalog, relation, relation.untraced_query)
+                trace_view(catalog, relation, query)
             except NotUnderstoodError as error:
                 catalog.skip(relation.location, error)
     tables = {

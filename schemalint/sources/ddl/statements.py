@@ -133,10 +133,11 @@ def _create(catalog: Catalog, statement: Fragment, kind: TableKind, modifiers: s
 def _create_from_query(
     catalog: Catalog, relation: Relation, query: Fragment, replaced: Relation | None
 ) -> None:
+    named = list(relation.columns)
     try:
         trace_view(catalog, relation, query.code)
     except MissingInputError:
-        relation.untraced_query = query.code
+        relation.columns, relation.lineage, relation.untraced_query = named, [], query.code
     finally:
         catalog.add(relation)
     if replaced:  # views built on the old definition now read the new one
