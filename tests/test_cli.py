@@ -73,6 +73,7 @@ def test_an_unread_leak_exits_0():
         ([*CHECK, "--config", "missing.toml"], "missing.toml"),
         ([*CHECK, "--output", "missing/report.txt"], "no folder missing"),
         ([*CHECK, "--output", "schema.sql"], "is an input"),
+        (["check", ".", "--output", "schema.sql"], "is an input"),
         (["audit", *CHECK[1:]], "needs rows"),
         (["explain", "post-timestmp"], "Did you mean post-timestamp?"),
     ],
@@ -89,7 +90,7 @@ def test_a_config_typo_exits_2():
 
 @pytest.mark.parametrize(
     ("labels", "cause"),
-    [([], "no rows"), ([1] * 500, "one"), ([0, 1] * 3, "few")],
+    [([], "no rows"), ([1] * 500, "one class"), ([0, 1] * 3, "too few")],
     ids=["empty table", "one class", "too few rows"],
 )
 def test_rows_that_cannot_support_a_task_exit_2(labels, cause):
@@ -113,6 +114,14 @@ def test_a_crash_exits_2_and_keeps_the_old_output(monkeypatch):
     assert result.exit_code == 2
     assert result.stderr.startswith("internal error: ZeroDivisionError")
     assert Path("report.txt").read_text() == "old"
+
+
+def test_a_crash_shows_no_password(monkeypatch):
+    def crash(sources, **_):
+        raise RuntimeError(f"could not use {sources[0]}")
+
+    monkeypatch.setattr(api, "check", crash)
+    assert "postgresql://me:***@db/shop" in run("check", "postgresql://me:se@cret@db/shop").stderr
 
 
 def test_output_goes_to_the_file_alone():

@@ -1,6 +1,7 @@
 """The commands, and the one place where an error becomes an exit status."""
 
 import os
+import re
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -18,6 +19,8 @@ if TYPE_CHECKING:
 FINDINGS = 1
 FAILED = 2
 DEBUG_VARIABLE = "SCHEMALINT_DEBUG"
+
+_URL_PASSWORD = re.compile(r"(://[^\s:/]*:)\S+@")
 
 
 class Commands(click.Group):
@@ -39,6 +42,7 @@ class Commands(click.Group):
                 f"internal error: {type(error).__name__}: {error}\n"
                 f"This is a bug in schemalint. Set {DEBUG_VARIABLE}=1 to see where it happened."
             )
+        message = _URL_PASSWORD.sub(r"\1***@", message)  # a library's error may quote a URL
         click.echo("\n".join(map(printable, message.split("\n"))), err=True)
         raise click.exceptions.Exit(FAILED)
 

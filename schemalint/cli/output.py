@@ -16,6 +16,8 @@ from schemalint.errors import ConfigError
 if TYPE_CHECKING:
     from schemalint.reports.page import Page
 
+SOURCE_SUFFIXES = {".sql", ".csv", ".tsv", ".parquet", ".yaml"}
+
 
 @dataclass(frozen=True)
 class Destination:
@@ -40,7 +42,7 @@ class Destination:
             return
         if not self.path.parent.is_dir():
             raise ConfigError(f"Cannot write {self.path}: there is no folder {self.path.parent}.")
-        if self.path.exists() and self.path.resolve() in {Path(i).resolve() for i in inputs}:
+        if self.path.exists() and any(_is_read_from(self.path, Path(i)) for i in inputs):
             raise ConfigError(f"{self.path} is an input of this run. Choose another --output.")
 
     def page(self) -> "Page":
@@ -57,6 +59,12 @@ class Destination:
             _write_whole(self.path, text.encode(errors="backslashreplace"))
         except OSError as error:
             raise ConfigError(f"Cannot write {self.path}: {error.strerror}.") from error
+
+
+def _is_read_from(path: Path, source: Path) -> bool:
+    path, source = path.resolve(), source.resolve()
+    is_data = bool(SOURCE_SUFFIXES.intersection(map(str.lower, path.suffixes)))
+    return path == source or (is_data and path.is_relative_to(source))
 
 
 def _write_whole(path: Path, content: bytes) -> None:
