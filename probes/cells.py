@@ -27,6 +27,14 @@ class Cells:
     values: Floats  # NaN where null; times in seconds
     texts: list[str] | None = None
 
+    def take(self, positions: Integers) -> "Cells":
+        values = self.values[positions]
+        if self.texts is None:
+            return Cells(self.kind, values)
+        present = ~np.isnan(values)
+        used, values[present] = np.unique(values[present], return_inverse=True)
+        return Cells(self.kind, values, [self.texts[code] for code in used.astype(int)])
+
 
 @dataclass(frozen=True)
 class SampledTable:

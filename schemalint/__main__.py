@@ -1,5 +1,5 @@
 """Makes `python -m schemalint` the same as `schemalint`."""
 
-from schemalint.cli import main
+from schemalint.cli import run
 
-main(prog_name="schemalint")
+run()

@@ -1,7 +1,10 @@
 """Probes with a model: what the flagged columns do to a score, and which others tell most."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from dataclasses import replace
+
+import torch
 
 from schemalint.errors import DataError
 from schemalint.graph import Reach
@@ -19,6 +22,18 @@ from schemalint.probes.model.scoring import make_scorer
 from schemalint.probes.sampling import Neighbourhoods
 
 
+@contextmanager
+def _one_thread() -> Iterator[None]:
+    """These tensors are small: more threads only spin, and would vary the sums by machine."""
+    threads = torch.get_num_threads()
+    torch.set_num_threads(1)
+    try:
+        yield
+    finally:
+        torch.set_num_threads(threads)
+
+
+@_one_thread()
 def probe_with_model(
     reach: Reach,
     sample: Neighbourhoods,

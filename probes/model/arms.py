@@ -28,11 +28,12 @@ class Experiment:
             embedding, scorer.targets, scorer.support, slice(scorer.support, None)
         )
         self._suspect = embedding.dimensions(self.candidates)
-        self.clean = self.head.predict(self._suspect)
+        self.clean = self.head.fit(self._suspect)(None)
 
     def arms(self, absent: Tensor) -> Arms:
         """Both leaky arms, with the marked dimensions gone from support and query."""
-        return Arms(self.head.predict(absent, self._suspect), self.head.predict(absent))
+        predict = self.head.fit(absent)
+        return Arms(predict(self._suspect), predict(None))
 
     def without(self, removed: Collection[Hidden]) -> Arms:
         return self.arms(self.embedding.dimensions(removed))

@@ -26,6 +26,9 @@ class Encoded:
     features: Features
     brief: int  # the leading features that are worth averaging over many rows
 
+    def shortened(self) -> Features:
+        return np.ascontiguousarray(self.features[:, : self.brief])
+
 
 def encode_cells(cells: Cells, seen: NDArray[np.bool_], *, is_key: bool) -> Encoded:
     """Encode a column of numbers or text; `seen` marks the rows to learn from."""

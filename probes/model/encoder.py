@@ -15,13 +15,12 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from schemalint.engines.sql import SECOND
 from schemalint.graph import Reach
 from schemalint.model.route import Route
 from schemalint.model.schema import ColumnRef
 from schemalint.probes.cells import SampledTable
-from schemalint.probes.model.cell_features import Encoded, Features, encode_ages, encode_cells
-from schemalint.probes.sampling import Integers, Neighbourhoods, Neighbours
+from schemalint.probes.model.route_rows import RouteRows
+from schemalint.probes.sampling import Integers, Neighbourhoods
 
 
 class Hidden(NamedTuple):
@@ -76,113 +75,66 @@ class Embedding:
         index = {column: place for place, column in enumerate(self.columns)}
         return torch.tensor([index[block.column] for block in self.blocks])[self.block_of]
 
+    @cached_property
+    def _blocks_hidden_by(self) -> dict[Hidden, list[int]]:
+        indexes: dict[Hidden, list[int]] = {}
+        for index, block in enumerate(self.blocks):
+            for hidden in block.hidden_by:
+                indexes.setdefault(hidden, []).append(index)
+        return indexes
+
     def dimensions(self, hidden: Collection[Hidden]) -> Tensor:
         """Marks the dimensions that hiding these columns takes away."""
-        gone = [not block.hidden_by.isdisjoint(hidden) for block in self.blocks]
-        return torch.tensor(gone, dtype=torch.bool)[self.block_of]
+        gone = torch.zeros(len(self.blocks), dtype=torch.bool)
+        gone[[index for one in hidden for index in self._blocks_hidden_by.get(one, ())]] = True
+        return gone[self.block_of]
 
     def without(self, hidden: Collection[Hidden]) -> Tensor:
         return self.values * ~self.dimensions(hidden)
 
     def faded(self, seeds: Tensor, gates: Tensor) -> Tensor:
         """The seeds' embeddings with each column's cells scaled by its gate: 0 is null, 1 as is."""
-        return self.values[seeds] * gates[:, self.column_of]
+        return self.values[seeds] * gates.index_select(1, self.column_of)
 
 
 def embed(reach: Reach, sample: Neighbourhoods, tables: Mapping[str, SampledTable]) -> Embedding:
-    encoded = {name: _encode(reach, sample, name, table) for name, table in tables.items()}
     blocks: list[Block] = []
     parts = [torch.zeros(len(sample.seeds), 0)]
     for neighbours in sample.routes:
-        name = neighbours.route.table
+        rows = RouteRows(reach, sample.seeds, neighbours, tables[neighbours.route.table])
         for ties in np.unique(neighbours.ties).tolist():
-            channel = _Channel(sample, neighbours, ties, tables[name])
-            for column, values in channel.blocks(reach, encoded[name]):
+            for column, values in _blocks(rows, np.flatnonzero(neighbours.ties == ties)):
                 start = blocks[-1].stop if blocks else 0
                 blocks.append(Block(column, neighbours.route, ties, start, start + values.shape[1]))
                 parts.append(values)
     return Embedding(torch.cat(parts, dim=1), blocks)
 
 
-def _encode(
-    reach: Reach, sample: Neighbourhoods, name: str, table: SampledTable
-) -> dict[ColumnRef, Encoded]:
-    """The columns whose encoding does not depend on the seed."""
-    seen = np.zeros(len(table.rows), bool)
-    for neighbours in sample.routes:
-        if neighbours.route.table == name:
-            seen[table.positions(neighbours)[neighbours.seed < sample.seeds.support]] = True
-    links = {ref for key in reach.schema.tables[name].foreign_keys for ref in key.refs}
-    return {
-        ref: encode_cells(cells, seen, is_key=ref in links)
-        for ref, cells in table.columns.items()
-        if not (cells.kind.is_time and reach.is_timed)
-    }
+def _blocks(rows: RouteRows, entries: Integers) -> Iterator[tuple[ColumnRef, Tensor]]:
+    """Each column's mean over the given entries, for every seed."""
+    route, size = rows.neighbours.route, len(rows.seeds)
+    seed = rows.neighbours.seed[entries]
+    if route.steps:  # that rows exist, and how many, is what the key itself tells
+        counts = torch.from_numpy(np.bincount(seed, minlength=size)).float()
+        links = torch.stack([counts.clamp(max=1), counts.log1p()], dim=1)
+        yield route.steps[-1].key.refs[0], links if rows.are_many else links[:, :1]
+    by_row = _averager(size, seed, rows.row_of[entries], rows.distinct)
+    for column, features in rows.by_row.items():
+        yield column, by_row @ torch.from_numpy(features)
+    for column, (features, visible) in rows.by_entry.items():
+        if len(shown := entries[visible[entries]]):
+            by_entry = _averager(size, rows.neighbours.seed[shown], shown, len(features))
+            yield column, by_entry @ torch.from_numpy(features)
 
 
-class _Channel:
-    """The rows of one route that share one pattern of ties."""
-
-    def __init__(
-        self, sample: Neighbourhoods, neighbours: Neighbours, ties: int, table: SampledTable
-    ) -> None:
-        chosen = neighbours.ties == ties
-        self.seeds, self.table, self.route = sample.seeds, table, neighbours.route
-        self.seed = neighbours.seed[chosen]
-        self.position = table.positions(neighbours)[chosen]
-        self.is_tied = bool(ties >> self.route.hops & 1)
-
-    def blocks(
-        self, reach: Reach, encoded: Mapping[ColumnRef, Encoded]
-    ) -> Iterator[tuple[ColumnRef, Tensor]]:
-        route, target = self.route, reach.task.target
-        many = any(step.to_children for step in route.steps)
-        if route.steps:  # that rows exist, and how many, is what the key itself tells
-            counts = torch.from_numpy(np.bincount(self.seed, minlength=len(self.seeds))).float()
-            links = torch.stack([counts.clamp(max=1), counts.log1p()], dim=1)
-            yield route.steps[-1].key.refs[0], links if many else links[:, :1]
-
-        table = reach.schema.tables[route.table]
-        # Beyond the predicted row a key is a link and no value.
-        names = {ColumnRef(table.name, name) for name in table.key_columns} if route.steps else ()
-        average = self._averager(self.seed, self.position, len(self.table.rows))
-        for ref, cells in self.table.columns.items():
-            if ref == target:
-                yield from self._known_labels(reach, ref, encoded.get(ref))
-            elif ref in names:
-                continue
-            elif ref in encoded:
-                features, brief = encoded[ref].features, encoded[ref].brief
-                yield ref, average @ torch.from_numpy(features[:, :brief] if many else features)
-            else:
-                ahead = cells.values[self.position] - self.seeds.time[self.seed] / SECOND
-                ages = encode_ages(ahead, self.seed < self.seeds.support)
-                yield ref, self._mean(self.seed, ages)
-
-    def _known_labels(
-        self, reach: Reach, target: ColumnRef, encoded: Encoded | None
-    ) -> Iterator[tuple[ColumnRef, Tensor]]:
-        """The target on other rows, where it was known by the prediction time."""
-        if self.is_tied or self.table.label_known is None or encoded is None:
-            return
-        limit = self.seeds.time[self.seed] - (0 if reach.task.ties_visible else 1)
-        known = self.table.label_known[self.position] <= limit
-        features = encoded.features[self.position[known], : encoded.brief]
-        yield target, self._mean(self.seed[known], features)
-
-    def _mean(self, seed: Integers, features: Features) -> Tensor:
-        return self._averager(seed, np.arange(len(seed)), len(seed)) @ torch.from_numpy(features)
-
-    def _averager(self, seed: Integers, position: Integers, rows: int) -> Tensor:
-        """The sparse matrix that takes each seed's mean over its rows."""
-        counts = np.bincount(seed, minlength=len(self.seeds))
-        starts = np.concatenate([[0], np.cumsum(counts)])
-        weights = (1 / counts[seed]).astype(np.float32)
-        with warnings.catch_warnings(action="ignore"):  # torch calls CSR support "beta"
-            return torch.sparse_csr_tensor(
-                torch.from_numpy(starts),
-                torch.from_numpy(position),
-                torch.from_numpy(weights),
-                size=(len(self.seeds), rows),
-                check_invariants=False,
-            )
+def _averager(seeds: int, seed: Integers, position: Integers, rows: int) -> Tensor:
+    """The sparse matrix that takes each seed's mean over its rows."""
+    counts = np.bincount(seed, minlength=seeds)
+    with warnings.catch_warnings(action="ignore"):  # torch calls CSR support "beta"
+        return torch.sparse_csr_tensor(
+            torch.from_numpy(np.concatenate([[0], np.cumsum(counts)])),
+            torch.from_numpy(position),
+            torch.from_numpy((1 / counts[seed]).astype(np.float32)),
+            size=(seeds, rows),
+            check_invariants=False,
+        )

@@ -3,7 +3,7 @@
 from collections.abc import Collection, Sequence
 from functools import cache
 
-from schemalint.model.measurement import RemovalStep
+from schemalint.model.measurement import Change, RemovalStep
 from schemalint.probes.model.arms import Experiment
 from schemalint.probes.model.encoder import Hidden
 
@@ -18,15 +18,17 @@ def smallest_removal(
 
     Taking the best single removal each time would stall on leaks that stand in for each other.
     """
-    score, clean = experiment.scorer.score, experiment.scorer.score(experiment.clean)
+    clean = experiment.scorer.score(experiment.clean)
 
     @cache
-    def scores(removed: tuple[int, ...]) -> tuple[float, float]:
+    def changes(removed: tuple[int, ...]) -> tuple[Change, Change]:
         arms = experiment.without([hidden for index in removed for hidden in groups[index]])
-        return score(arms.matched), score(arms.support_only)
+        effect = experiment.effect(arms)
+        return effect.inflation, effect.production
 
     def gap(removed: tuple[int, ...]) -> float:
-        return max(abs(arm - clean) for arm in scores(removed))
+        """How far the farther arm is from clean, where that is more than chance."""
+        return max(abs(change.value) * change.is_clear for change in changes(removed))
 
     tolerance = max(_SHARE_LEFT * gap(()), _NEGLIGIBLE)
     removed: tuple[int, ...] = ()
@@ -37,7 +39,7 @@ def smallest_removal(
         if gap(fewer) <= tolerance:
             removed = fewer
 
-    matched = [scores(removed[:count])[0] for count in range(len(removed) + 1)]
+    matched = [clean + changes(removed[:count])[0].value for count in range(len(removed) + 1)]
     return [
         RemovalStep(
             columns=tuple(sorted({hidden.column for hidden in groups[index]})),

@@ -1,5 +1,7 @@
 """Ridge regression that can drop features without fitting anew."""
 
+from functools import cached_property
+
 import torch
 from torch import Tensor
 
@@ -11,19 +13,31 @@ class Ridge:
         self.centre = features.mean(0)
         self.intercept = targets.mean(0)
         centred = features - self.centre
-        gram = (centred.T @ centred).double()
-        gram.diagonal().add_(penalties)
-        self._inverse = torch.cholesky_inverse(torch.linalg.cholesky(gram))
-        self._weights = self._inverse @ (centred.T @ (targets - self.intercept)).double()
+        self._gram = (centred.T @ centred).double()
+        self._gram.diagonal().add_(penalties)
+        self._moments = (centred.T @ (targets - self.intercept)).double()
 
-    def weights(self, absent: Tensor | None = None) -> Tensor:
-        """The weights that a fit without the marked features would have: a block downdate."""
-        if absent is None or not absent.any():
-            return self._weights.float()
-        rows = self._inverse[absent]
-        factor = torch.linalg.cholesky(rows[:, absent])
-        weights = self._weights - rows.T @ torch.cholesky_solve(self._weights[absent], factor)
+    def weights(self, absent: Tensor) -> Tensor:
+        """The weights that a fit without the marked features would have."""
+        weights = self._downdate(absent) if 2 * absent.sum() < len(absent) else self._solve(~absent)
         return weights.masked_fill(absent[:, None], 0).float()
+
+    def _downdate(self, absent: Tensor) -> Tensor:
+        inverse, weights = self._solution
+        rows = inverse[absent]
+        factor = torch.linalg.cholesky(rows[:, absent])
+        return weights - rows.T @ torch.cholesky_solve(weights[absent], factor)
+
+    def _solve(self, kept: Tensor) -> Tensor:
+        factor = torch.linalg.cholesky(self._gram[kept][:, kept])
+        weights = torch.zeros_like(self._moments)
+        weights[kept] = torch.cholesky_solve(self._moments[kept], factor)
+        return weights
 
     def predict(self, features: Tensor, weights: Tensor) -> Tensor:
         return features @ weights + (self.intercept - self.centre @ weights)
+
+    @cached_property
+    def _solution(self) -> tuple[Tensor, Tensor]:
+        inverse = torch.cholesky_inverse(torch.linalg.cholesky(self._gram))
+        return inverse, inverse @ self._moments

@@ -87,12 +87,17 @@ class AmountScorer(Scorer):
         super().__init__(seeds, seed)
         y = torch.from_numpy(seeds.y)
         known = y[: self.support]
-        self.targets = ((y - known.median()) / (known.std().item() or 1)).float()[:, None]
-        self._truth = self.targets[self.support :, 0]
+        self._scale = float((known - known.median()).abs().mean()) or 1.0
+        amounts = ((y - known.median()) / self._scale).float()
+        # Squared error on a long tail would chase the mean, while the score is about the median.
+        self.targets = amounts.asinh()[:, None]
+        self._truth = amounts[self.support :]
         self._range = self.targets[: self.support].aminmax()
+        self._whole = bool((known == known.round()).all())
 
     def _decide(self, outputs: Tensor) -> Tensor:
-        return outputs[:, 0].clamp(*self._range)
+        amounts = outputs[:, 0].clamp(*self._range).sinh()
+        return (amounts * self._scale).round() / self._scale if self._whole else amounts
 
     def _scores(self, outputs: Tensor, weights: Tensor) -> Tensor:
         error = weights @ (self._decide(outputs) - self._truth).abs()

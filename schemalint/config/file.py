@@ -1,7 +1,6 @@
 """Find the config file and read it."""
 
 import os
-import re
 import tomllib
 from collections.abc import Callable
 from pathlib import Path
@@ -18,13 +17,13 @@ from schemalint.config.settings import (
 )
 from schemalint.errors import ConfigError, suggestion
 from schemalint.model.task import TaskType
+from schemalint.sources import is_hub_name
 
 T = TypeVar("T")
 
 VERSION = 1
 FILE_NAMES = ("schemalint.toml", "pyproject.toml")
 
-_HUB_NAME = re.compile(r"rel-[\w-]+|[\w-]+(/[\w-]+)+")
 _ASSUMPTION_KEYS = ("hops", "ties", "as_of", "entered_together", "known", "not_known", "unread")
 _TOP_KEYS = ("version", "sources", "dialect", "tables", "tasks", *_ASSUMPTION_KEYS)
 _QUERY_KEYS = ("horizon", "entity_columns", "time_column", "label_column")
@@ -86,7 +85,7 @@ def _source(spec: str, folder: Path) -> str:
     if is_url:
         names_a_file = scheme.partition("+")[0] in ("sqlite", "duckdb") and rest.startswith("/")
         return f"{scheme}:///{folder / rest[1:]}" if names_a_file else spec
-    if _HUB_NAME.fullmatch(spec) and not (folder / spec.partition("/")[0]).exists():
+    if is_hub_name(spec, folder):
         return spec
     return str(folder / Path(spec).expanduser())
 

@@ -1,9 +1,8 @@
 """Check a task's SQL against the schema, so that a typo stops the run before any row is read."""
 
-import sqlglot
 from sqlglot import exp
-from sqlglot.errors import ParseError, SqlglotError
 
+from schemalint.engines import user_sql
 from schemalint.errors import ConfigError, suggestion
 from schemalint.model.schema import Schema, Table, match_name
 from schemalint.model.task import TableLabel
@@ -11,8 +10,8 @@ from schemalint.model.task import TableLabel
 
 def parse_expression(sql: str, table: Table, dialect: str) -> exp.Expr:
     """An expression over one row of `table`, with each column spelled as the table declares it."""
-    tree = _parse(sql, dialect)
-    if not isinstance(tree, exp.Condition) or tree.find(exp.Query, exp.AggFunc, exp.Window):
+    tree = user_sql.parse_expression(sql, dialect)
+    if tree.find(exp.Query, exp.AggFunc, exp.Window):
         raise ConfigError(
             f"{sql} is not an expression over one row of {table.name}. "
             "For a label that reads other rows, use query and horizon."
@@ -29,9 +28,7 @@ def parse_expression(sql: str, table: Table, dialect: str) -> exp.Expr:
 
 
 def check_label_query(label: TableLabel, schema: Schema, dialect: str) -> None:
-    tree = _parse(label.query or "", dialect)
-    if not isinstance(tree, exp.Query):
-        raise ConfigError("The query must be a SELECT.")
+    tree = user_sql.parse_query(label.query or "", dialect)
     _check_names(tree, schema)
     if tree.is_star:
         return
@@ -60,17 +57,3 @@ def _check_names(query: exp.Query, schema: Schema) -> None:
         if not column.is_star and column.name.casefold() not in folded:
             hint = suggestion(column.name, sorted(names))
             raise ConfigError(f"No table in the query has a column {column.name}. {hint}")
-
-
-def _parse(sql: str, dialect: str) -> exp.Expr:
-    try:
-        trees = [tree for tree in sqlglot.parse(sql, dialect=dialect) if tree]
-    except SqlglotError as error:
-        detail = str(error)
-        if isinstance(error, ParseError) and error.errors:
-            first = error.errors[0]
-            detail = f"it fails at {first['highlight']!r}, line {first['line']}"
-        raise ConfigError(f"This is not valid {dialect} SQL: {detail}.") from error
-    if len(trees) != 1:
-        raise ConfigError("Write exactly one SQL expression or query.")
-    return trees[0]

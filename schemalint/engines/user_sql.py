@@ -11,7 +11,7 @@ ONE_SELECT = "A label query must be exactly one SELECT statement."
 def parse_expression(sql: str, dialect: str) -> exp.Expr:
     trees = _parse(sql, dialect)
     if len(trees) != 1 or not isinstance(trees[0], exp.Condition | exp.Subquery):
-        raise ConfigError(f"Not one SQL expression: {sql}")
+        raise ConfigError(f"{sql} is not an expression. Write exactly one.")
     return trees[0]
 
 
@@ -28,6 +28,9 @@ def _parse(sql: str, dialect: str) -> list[exp.Expr]:
     try:
         trees = sqlglot.parse(sql, read=dialect)
     except sqlglot.errors.SqlglotError as error:
-        cause = str(error).splitlines()[0]
-        raise ConfigError(f"This SQL could not be parsed ({cause}): {sql}") from error
+        detail = str(error)
+        if isinstance(error, sqlglot.errors.ParseError) and error.errors:
+            first = error.errors[0]
+            detail = f"it fails at {first['highlight']!r}, line {first['line']}"
+        raise ConfigError(f"This is not valid {dialect} SQL: {detail}.") from error
     return [tree for tree in trees if tree is not None and not isinstance(tree, exp.Semicolon)]

@@ -29,7 +29,8 @@ class Effect:
 
     @property
     def size(self) -> float:
-        return max(abs(self.inflation.value), abs(self.production.value))
+        """The harm done: the score that a benchmark gains, or that production loses."""
+        return max(self.inflation.value, -self.production.value, 0.0)
 
 
 @dataclass(frozen=True)

@@ -29,7 +29,7 @@ def _read_whole(spec: str, *, alone: bool) -> Source | None:
     """Read a source that is a whole database; None for DDL and data files."""
     path = Path(spec)
     is_url = "://" in spec
-    is_hub = not is_url and not path.exists() and _is_hub_name(spec)
+    is_hub = not is_url and not path.exists() and is_hub_name(spec, Path())
     is_dataset = not is_url and (path / "manifest.yaml").is_file()
     if not (is_url or is_hub or is_dataset or _is_sqlite(path)):
         return None
@@ -46,9 +46,9 @@ def _read_whole(spec: str, *, alone: bool) -> Source | None:
     return read_database(spec if is_url else path)
 
 
-def _is_hub_name(spec: str) -> bool:
+def is_hub_name(spec: str, folder: Path) -> bool:
     # A missing file in a folder that is here is a typo, and no reason to use the network.
-    return bool(_HUB_NAME.fullmatch(spec)) and not Path(spec.partition("/")[0]).exists()
+    return bool(_HUB_NAME.fullmatch(spec)) and not (folder / spec.partition("/")[0]).exists()
 
 
 def _is_sqlite(path: Path) -> bool:
@@ -97,6 +97,7 @@ def _read_paths(paths: Sequence[Path], dialect: str | None) -> Source:
 
 def _with_rows(declared: Schema, found: Schema) -> Schema:
     """The declared schema, with the value kinds and any further columns that its files have."""
+    declared.skipped += found.skipped
     for name, file in found.tables.items():
         table = declared.tables.setdefault(name, file)
         for column in file.columns.values():

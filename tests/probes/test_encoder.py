@@ -1,6 +1,7 @@
 import random
 from dataclasses import replace
 
+import numpy as np
 import pytest
 import torch
 
@@ -42,29 +43,30 @@ def test_the_target_reaches_no_embedding_by_any_path(tmp_path, engine, target, h
 
 
 def test_with_a_known_at_time_only_labels_known_by_then_are_seen(tmp_path):
-    tables, task = forum(0, posts=150), 'target = "posts.y"\nlabel_known_at = "judged"'
-    before, seeds = embedded(tmp_path / "before", tables, task)
-    witnesses = 0
-    for index in range(0, len(seeds), 15):
-        # A swap leaves the scale alone, and moves only labels that this seed must not see.
-        secret = [
-            post
-            for post in tables["posts"]
-            if to_micros(post["judged"]) > seeds.time[index] or post["id"] == seeds.row[index]
-        ]
-        flipped = [
-            post | {"y": 1 - post["y"]} if post in secret else post for post in tables["posts"]
-        ]
-        after, _ = embedded(tmp_path / str(index), tables | {"posts": flipped}, task, seeds=seeds)
-        labels = before.dimensions([Hidden(ColumnRef("posts", "y"))])
-        # The scale is learnt over all sampled rows, so compare which side of the mean each is on.
-        single = [b for b in before.blocks if b.column.column == "y" and b.route.hops == 1]
-        single = [b for b in single if not b.route.steps[0].to_children]
-        for block in single:
-            span = slice(block.start, block.stop)
-            assert torch.equal(before.values[index, span].sign(), after.values[index, span].sign())
-        witnesses += bool(before.values[index, labels].any())
-    assert witnesses
+    tables = forum(0, posts=150)
+    config = f'{FORUM_KEYS}[tasks.t]\ntarget = "posts.y"\nlabel_known_at = "judged"'
+    reach, _, sample, cells = Database.write(tmp_path, tables, config).sampled()
+    embedding, routes = embed(reach, sample, cells), {n.route: n for n in sample.routes}
+    blocks = [block for block in embedding.blocks if block.column == reach.task.target]
+    assert blocks
+    assert not any(block.is_tied for block in blocks)
+
+    values = [post["y"] for post in tables["posts"]]
+    compared = 0
+    for block in blocks:
+        neighbours, means = routes[block.route], []
+        for index, time in enumerate(sample.seeds.time):
+            rows = neighbours.row[(neighbours.seed == index) & (neighbours.ties == block.ties)]
+            known = [values[r] for r in rows if to_micros(tables["posts"][r]["judged"]) <= time]
+            means.append(np.mean(known) if known else np.nan)
+        any_known = ~np.isnan(means)
+        present, level = embedding.values[:, block.start : block.stop].numpy().T
+        np.testing.assert_allclose(present, any_known, atol=1e-6)
+        # The level is the mean of the known labels, on the route's own scale.
+        if len(set(np.array(means)[any_known])) > 1 and level.any():
+            assert np.corrcoef(level[any_known], np.array(means)[any_known])[0, 1] > 0.99999
+            compared += 1
+    assert compared > 3
 
 
 @pytest.mark.parametrize(

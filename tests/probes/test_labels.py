@@ -1,4 +1,5 @@
 import hashlib
+from dataclasses import replace
 from datetime import timedelta
 
 import pytest
@@ -92,6 +93,9 @@ def test_splits_are_random_and_seeded_where_there_is_none(tmp_path, engine):
     assert sum(query) == pytest.approx(75, abs=18)
 
 
+HARMLESS = "SELECT m.id, t.timestamp, 1 AS label FROM timestamps t, members m"
+
+
 def query_task(sql):
     return f'{FORUM_KEYS}[tasks.t]\ntable = "members"\nhorizon = "3 days"\nquery = """{sql}"""'
 
@@ -123,7 +127,8 @@ def test_a_label_query_counts_what_falls_in_its_horizon(tmp_path, engine):
         "DELETE FROM posts",
         "COPY (SELECT 1) TO '{folder}/data/posts.parquet'",
         "ATTACH '{folder}/new.db' AS other",
-        "SELECT 0 AS id, t.timestamp, content AS label FROM timestamps t, read_text('{folder}/secret')",
+        "SELECT 0 AS id, t.timestamp, content AS label FROM timestamps t, "
+        "read_text('{folder}/secret')",
         "SELECT 0 AS id, t.timestamp, 1 AS label FROM timestamps t, '{folder}/secret.csv'",
         "SELECT 1) AS x; DROP TABLE posts; SELECT * FROM (SELECT 1",
     ],
@@ -131,16 +136,21 @@ def test_a_label_query_counts_what_falls_in_its_horizon(tmp_path, engine):
 def test_a_label_query_is_confined(tmp_path, engine, sql):
     (tmp_path / "secret").write_text("hunter2")
     (tmp_path / "secret.csv").write_text("a\nhunter2\n")
-    config = query_task(sql.format(folder=tmp_path))
-    database = Database.write(tmp_path, forum(0), config, engine)
+    database = Database.write(tmp_path, forum(0), query_task(HARMLESS), engine)
 
     def snapshot():
         files = (path for path in tmp_path.rglob("*") if path.is_file())
         return {path: hashlib.sha256(path.read_bytes()).digest() for path in files}
 
     before = snapshot()
-    with pytest.raises(SchemalintError, match=r"one SELECT|pars|disabled|no such") as refusal:
-        labelled(database)
+    with database.opened() as (opened, reach):
+        # As a data set's manifest supplies it: past the checks that a config file gets.
+        label = replace(reach.task.label, sql=sql.format(folder=tmp_path))
+        reach.task = replace(reach.task, label=label)
+        with pytest.raises(
+            SchemalintError, match=r"one SELECT|[Pp]arser|not valid|disabled|no such"
+        ) as refusal:
+            build_labels(opened, reach, 0)
     assert "hunter2" not in str(refusal.value)
     assert snapshot() == before
 

@@ -7,11 +7,12 @@ from sklearn.metrics import f1_score, mean_absolute_error, roc_auc_score
 
 from schemalint.model.schema import ColumnRef
 from schemalint.probes.labels import Seeds
-from schemalint.probes.model.encoder import embed
+from schemalint.probes.model.encoder import Hidden, embed
+from schemalint.probes.model.head import FeatureMap
 from schemalint.probes.model.rankings.ridge_ig import RidgeIG
 from schemalint.probes.model.ridge import Ridge
 from schemalint.probes.model.scoring import make_scorer
-from schemalint.reports.json import render_report
+from schemalint.reports.json import report_json
 from tests.databases import ENGINES, FORUM_KEYS, Database, day, forum
 
 LABELS = {
@@ -78,7 +79,7 @@ def test_removal_takes_both_twins_and_leaves_the_harmless_column(tmp_path):
 def test_one_seed_gives_the_same_json_twice(tmp_path):
     config = f'not_known = ["posts.size"]\n{FORUM_KEYS}[tasks.t]\ntarget = "posts.y"'
     database = Database.write(tmp_path, forum(0, posts=600), config)
-    first, again, other = (render_report(database.audit(seed=seed)) for seed in (3, 3, 4))
+    first, again, other = (report_json(database.audit(seed=seed)) for seed in (3, 3, 4))
     assert first == again
     assert first.replace('"seed": 3', '"seed": 4') != other
 
@@ -90,22 +91,27 @@ def test_attributions_add_up_to_the_change_in_prediction(tmp_path, target):
     embedding = embed(reach, sample, cells)
     targets = make_scorer(sample.seeds, labels.classes, 0).targets
     ridge_ig = RidgeIG(embedding, sample.seeds, targets)
-    rows, attributions = ridge_ig.validation, ridge_ig.attributions()
+    rows, attributions = ridge_ig.validation, ridge_ig.attributions(ridge_ig.slopes())
 
+    # An independent fit of the surrogate, predicting from real and from wholly masked cells.
+    features = FeatureMap(embedding, support := sample.seeds.support, linear=True)
+    ridge = Ridge(features(embedding.values[:support]), targets[:support], features.penalties)
+    weights = ridge.weights(torch.zeros(len(features.penalties), dtype=torch.bool))
     full, null = (
-        ridge_ig.predict(torch.full_like(attributions, gate), rows, ridge_ig.weights())
-        for gate in (1.0, 0.0)
+        ridge.predict(features(embedding.without(hidden)[rows]), weights)
+        for hidden in ([], [Hidden(column) for column in embedding.columns])
     )
     change = (full - null).gather(1, targets[rows].argmax(1, keepdim=True))[:, 0]
     assert change.abs().mean() > 0.01
     torch.testing.assert_close(attributions.sum(1), change, atol=1e-4, rtol=1e-3)
 
 
-def test_a_downdate_equals_a_fresh_fit():
+@pytest.mark.parametrize("quarters", [1, 3])
+def test_removing_features_equals_a_fresh_fit(quarters):
     generator = torch.Generator().manual_seed(0)
     features, targets = (torch.randn(200, width, generator=generator) for width in (30, 3))
     features[:, 1:] += features[:, :-1].clone()
-    penalties, absent = torch.linspace(1, 50, 30), torch.arange(30) % 4 == 0
+    penalties, absent = torch.linspace(1, 50, 30), torch.arange(30) % 4 < quarters
 
     full, fresh = (
         Ridge(features, targets, penalties),
@@ -113,7 +119,7 @@ def test_a_downdate_equals_a_fresh_fit():
     )
     torch.testing.assert_close(
         full.predict(features, full.weights(absent)),
-        fresh.predict(features[:, ~absent], fresh.weights()),
+        fresh.predict(features[:, ~absent], fresh.weights(absent[~absent])),
     )
 
 
@@ -144,6 +150,6 @@ def test_the_regression_score_is_skill_over_the_median():
     support, query = y[:201], y[201:]
     guess = (query + np.median(support)) / 2
 
-    outputs = scorer.targets[201:] / 2
+    outputs = (scorer.targets[201:].sinh() / 2).asinh()
     baseline = mean_absolute_error(query, np.full(100, np.median(support)))
     assert scorer.score(outputs) == pytest.approx(1 - mean_absolute_error(query, guess) / baseline)

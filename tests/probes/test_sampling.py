@@ -19,13 +19,13 @@ def by_row_id(tables, engine):
 
 
 @pytest.mark.parametrize("engine", ENGINES)
-@pytest.mark.parametrize("ties", ["visible", "hidden"])
+@pytest.mark.parametrize("ties", ["true", "false"])
 @pytest.mark.parametrize("seed", range(3))
 def test_each_hop_gives_the_latest_rows_that_are_no_later_than_the_seed(
     tmp_path, engine, ties, seed
 ):
     tables = forum(seed)
-    database = Database.write(tmp_path, tables, f'ties = "{ties}"\n{FORUM_KEYS}{TASK}', engine)
+    database = Database.write(tmp_path, tables, f"ties = {ties}\n{FORUM_KEYS}{TASK}", engine)
     _, _, sample, _ = database.sampled(seed)
     rows = by_row_id(tables, engine)
     by_steps = {neighbours.route.steps: neighbours for neighbours in sample.routes}
@@ -35,7 +35,7 @@ def test_each_hop_gives_the_latest_rows_that_are_no_later_than_the_seed(
         step, near = far.route.steps[-1], by_steps[far.route.steps[:-1]]
         [(source, destination)], clock = step.column_pairs, TIMES.get(step.destination)
         for entry, (seed_index, row) in enumerate(zip(near.seed, near.row, strict=True)):
-            limit = sample.seeds.time[seed_index] - (ties == "hidden")
+            limit = sample.seeds.time[seed_index] - (ties == "false")
             key = rows[step.source][row][source]
             visible = {
                 number: to_micros(other[clock]) if clock else 0

@@ -82,3 +82,22 @@ def test_an_unreadable_file_is_named(tmp_path, name, content, cause):
     (tmp_path / name).write_text(content)
     with pytest.raises(SourceError, match=f"{name}.* {cause}"):
         read(tmp_path / name)
+
+
+@pytest.mark.parametrize("ragged", ["7;8", "7;8;9;10"])
+def test_a_ragged_row_is_left_out_and_reported(tmp_path, ragged):
+    (tmp_path / "t.csv").write_text("a;b;c\n" + "1;2;3\n" * 150 + f"{ragged}\n1;2;3\n")
+    schema, rows = read(tmp_path / "t.csv")
+    assert rows == [(1, 2, 3)] * 151
+    assert "line 152" in schema.skipped[0].why
+
+
+def test_many_ragged_rows_are_an_error(tmp_path):
+    (tmp_path / "t.csv").write_text("a,b,c\n" + "1,2,3\n" * 20 + "7,8\n")
+    with pytest.raises(SourceError, match="line 22 is the first: missing columns"):
+        read(tmp_path / "t.csv")
+
+
+def test_mixed_line_ends(tmp_path):
+    (tmp_path / "t.csv").write_bytes(b"a,b\r\n1,2\r\n\n3,4 \n5,6\r\n")
+    assert read(tmp_path / "t.csv")[1] == [(1, 2), (3, 4), (5, 6)]

@@ -23,7 +23,8 @@ FORECAST = {
     "timedelta": "10 days 00:00:00",
     "num_eval_timestamps": 2,
     "sql": """SELECT t.timestamp, s.shop, count(*) AS sold FROM timestamps t JOIN sales s
-        ON s.sold_on > t.timestamp AND s.sold_on <= t.timestamp + INTERVAL '{timedelta}' GROUP BY ALL""",
+        ON s.sold_on > t.timestamp AND s.sold_on <= t.timestamp + INTERVAL '{timedelta}'
+        GROUP BY ALL""",
 }
 TASKS = {
     "forecast": FORECAST,

@@ -16,7 +16,7 @@ def leave_one_column_out(
     head = RidgeHead(embedding, targets, seeds.train, validation)
 
     def error(*hidden: Hidden) -> float:
-        outputs = head.predict(embedding.dimensions(hidden))
+        outputs = head.fit(embedding.dimensions(hidden))(None)
         return float((outputs - targets[validation]).square().mean())
 
     full = error()

@@ -1,7 +1,6 @@
 """Ridge-IG (Upendra et al., arXiv:2609.36417): attribute a ridge's predictions to columns."""
 
 from collections.abc import Collection
-from functools import partial
 
 import torch
 from captum.attr import IntegratedGradients
@@ -26,46 +25,39 @@ class RidgeIG:
         self.validation = torch.arange(seeds.train, seeds.support)
         self._output = targets[self.validation].argmax(1)  # each row's own class
 
-    def weights(self, removed: Collection[Hidden] = ()) -> Tensor:
-        return self._ridge.weights(self._embedding.dimensions(removed)[self._map.dimension_of])
+    def slopes(self, removed: Collection[Hidden] = ()) -> Tensor:
+        """The ridge without the removed columns, as dimensions by outputs."""
+        absent = self._embedding.dimensions(removed)
+        return self._map.slopes(self._ridge.weights(absent[self._map.dimension_of]), len(absent))
 
-    def predict(self, gates: Tensor, seeds: Tensor, weights: Tensor) -> Tensor:
-        features = self._map(self._embedding.faded(seeds, gates))
-        return self._ridge.predict(features, weights)
-
-    def attributions(self, removed: Collection[Hidden] = ()) -> Tensor:
+    def attributions(self, slopes: Tensor) -> Tensor:
         """Validation rows by columns, on the path from all cells null to all as they are."""
-        weights = self.weights(removed)
-        gates = torch.ones(len(self.validation), len(self._embedding.columns))
-        attributions: Tensor = IntegratedGradients(
-            partial(self.predict, weights=weights)
-        ).attribute(
-            gates,
-            target=self._output,
-            additional_forward_args=(self.validation,),
-            n_steps=STEPS,
-            method="riemann_middle",
-            internal_batch_size=len(gates),
+
+        # Rows do not affect each other, so one example that sums them all has the same
+        # gradients, and spares captum a backward pass for each row.
+        def predict(gates: Tensor) -> Tensor:
+            outputs = self._embedding.faded(self.validation, gates[0]) @ slopes
+            return outputs.gather(1, self._output[:, None]).sum(0)
+
+        gates = torch.ones(1, len(self.validation), len(self._embedding.columns))
+        attributions: Tensor = IntegratedGradients(predict).attribute(
+            gates, n_steps=STEPS, method="riemann_middle", internal_batch_size=1
         )
-        return attributions.detach().float()
+        return attributions[0].detach().float()
 
     def scores(self, removed: Collection[Hidden] = ()) -> dict[ColumnRef, float]:
-        attributions = self.attributions(removed)
+        slopes = self.slopes(removed)
         # What a column adds to every row alike only moves the intercept.
-        typical = self._typical(removed)
-        sizes = (attributions - typical[self._output]).abs()
+        sizes = (self.attributions(slopes) - self._typical(slopes)[self._output]).abs()
         strongest = sizes.topk(max(1, int(_STRONGEST_SHARE * len(sizes))), dim=0).values
         blended = (sizes.mean(0) + strongest.mean(0)) / 2
         return dict(zip(self._embedding.columns, self._standardised(blended).tolist(), strict=True))
 
-    def _typical(self, removed: Collection[Hidden]) -> Tensor:
+    def _typical(self, slopes: Tensor) -> Tensor:
         """Outputs by columns: the attribution that an average validation row would get."""
-        weights = self.weights(removed)
-        values = self._embedding.values[self.validation].mean(0, keepdim=True)
-        shift = (self._map(values) - self._map(torch.zeros_like(values))).T * weights
-        column_of = self._embedding.column_of[self._map.dimension_of]
-        typical = torch.zeros(len(self._embedding.columns), weights.shape[1])
-        return typical.index_add_(0, column_of, shift).T
+        shifts = self._embedding.values[self.validation].mean(0)[:, None] * slopes
+        typical = torch.zeros(len(self._embedding.columns), slopes.shape[1])
+        return typical.index_add_(0, self._embedding.column_of, shifts).T
 
     def _standardised(self, scores: Tensor) -> Tensor:
         """Robust z-scores among the columns that lie equally many hops away."""

@@ -53,10 +53,10 @@ def read_files(tables: Mapping[str, Sequence[Path]]) -> "tuple[Schema, DuckDBEng
                 types = add_parquet(engine, name, paths)
                 readable += paths
             else:
-                types = add_csv(engine, name, paths[0])
+                types = add_csv(engine, name, paths[0], schema.skipped)
         except QueryError as error:
             engine.close()
-            cause = str(error).strip().partition("\n\n")[0]
+            cause = str(error).strip().partition("\n")[0]
             raise SourceError(f"{given[0]} could not be read. {cause}") from error
         columns = {column: Column(column, value_kind(type_), type_) for column, type_ in types}
         schema.tables[name] = Table(name, columns)

@@ -8,23 +8,22 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from schemalint.engines.sql import literal, quote
-from schemalint.errors import SourceError
+from schemalint.errors import QueryError, SourceError
+from schemalint.model.schema import Skipped
 from schemalint.sources.files.spellings import MISSING, SPELLINGS, TEXT, Spelling
 
 if TYPE_CHECKING:
     from schemalint.engines.duckdb import DuckDBEngine
 
 _SCREENED_ROWS = 50
+_MOST_REJECTED = 0.01
 
 
-def add_csv(engine: "DuckDBEngine", name: str, path: Path) -> list[tuple[str, str]]:
+def add_csv(
+    engine: "DuckDBEngine", name: str, path: Path, skipped: list[Skipped]
+) -> list[tuple[str, str]]:
     """Add the file as a table, and return its columns with their types."""
-    if path.stat().st_size == 0:
-        raise SourceError(f"{path} is empty. A CSV file needs a header and rows.")
-    text = engine.stage(
-        f"FROM read_csv({literal(glob.escape(str(path)))}, header = true, all_varchar = true, "
-        "hive_partitioning = false)"
-    )
+    text = _read_text(engine, path, skipped)
     spellings = {
         column: _choose(path, column, fitting)
         for column, fitting in _fitting_spellings(engine, text).items()
@@ -37,6 +36,32 @@ def add_csv(engine: "DuckDBEngine", name: str, path: Path) -> list[tuple[str, st
     engine.rows(f"DROP TABLE {text}")
     engine.add_table(name, ["*"], typed, "rowid")
     return [(column, spelling.type) for column, spelling in spellings.items()]
+
+
+def _read_text(engine: "DuckDBEngine", path: Path, skipped: list[Skipped]) -> str:
+    """The file's cells as text. A row whose cells would land in the wrong columns is left out."""
+    if path.stat().st_size == 0:
+        raise SourceError(f"{path} is empty. A CSV file needs a header and rows.")
+    read = (
+        f"FROM read_csv({literal(glob.escape(str(path)))}, header = true, all_varchar = true, "
+        "hive_partitioning = false, store_rejects = true, strict_mode"
+    )
+    try:
+        text = engine.stage(f"{read} = true)")
+    except QueryError:  # only the lax mode takes mixed line ends, but it cuts long rows short
+        text = engine.stage(f"{read} = false)")
+    rejected, line, cause, kept = engine.row(
+        "SELECT COUNT(DISTINCT line), MIN(line), ARG_MIN(error_type, line), "
+        f"(SELECT COUNT(*) FROM {text}) FROM reject_errors"
+    )
+    engine.rows("DROP TABLE reject_errors; DROP TABLE reject_scans")
+    if rejected:
+        rows = f"{rejected:,} of {rejected + kept:,} rows of {path.name}"
+        why = f"line {line} is the first: {cause.lower()}"
+        if rejected > _MOST_REJECTED * (rejected + kept):
+            raise SourceError(f"{rows} could not be read; {why}. Save it again as UTF-8 CSV.")
+        skipped.append(Skipped(rows, why))
+    return text
 
 
 def _value(cell: str, spelling: Spelling | None = None) -> str:
