@@ -77,7 +77,10 @@ class Reach:
         task = self.task
         if step.destination in task.unread_tables:
             return False
-        return not any(ref in task.unread or ref == task.target for ref in step.key.refs)
+        return not any(
+            ref in task.unread or ref in task.not_followed or ref == task.target
+            for ref in step.key.refs
+        )
 
     def _sight_after(self, route: Route, step: Step) -> Sight:
         if route.sight == Sight.TIES_ONLY:

@@ -77,6 +77,8 @@ class ForeignKey:
     references: str
     referenced_columns: tuple[str, ...]
     inferred: bool = False
+    # A polymorphic key holds only on rows where this column has this value: ("owner_type", "Post").
+    discriminator: tuple[str, str] | None = None
 
     @property
     def refs(self) -> tuple[ColumnRef, ...]:
@@ -135,10 +137,20 @@ class Derivation:
     location: Location | None = None
 
 
+class Directive(NamedTuple):
+    """A comment that speaks to schemalint, on the definition of a column or of a whole table."""
+
+    table: str
+    column: str | None
+    text: str  # what follows "schemalint:"
+    location: Location | None
+
+
 @dataclass(slots=True)
 class Schema:
     tables: dict[str, Table] = field(default_factory=dict)
     derivations: list[Derivation] = field(default_factory=list)
+    directives: list[Directive] = field(default_factory=list)
     skipped: list[Skipped] = field(default_factory=list)
     dialect: str | None = None  # sqlglot's name for it
     dialect_inferred: bool = False

@@ -84,6 +84,7 @@ class Task:
     not_known: frozenset[ColumnRef] = frozenset()
     unread: frozenset[ColumnRef] = frozenset()
     unread_tables: frozenset[str] = frozenset()
+    not_followed: frozenset[ColumnRef] = frozenset()  # keys that are read as values only
 
     @property
     def target(self) -> ColumnRef | None:
