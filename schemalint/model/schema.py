@@ -68,6 +68,7 @@ class Column:
     default: str | None = None  # SQL text
     comment: str = ""
     location: Location | None = None
+    choices: tuple[str, ...] = ()  # the only values it may hold, by an enum or CHECK ... IN
 
 
 @dataclass(frozen=True, slots=True)
