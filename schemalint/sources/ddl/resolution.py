@@ -54,7 +54,7 @@ def resolve(catalog: Catalog) -> Schema:
             catalog.triggers[0],
             f"what triggers write is not read ({len(catalog.triggers)} found, the first here)",
         )
-    return Schema(tables, _derivations(names), catalog.skipped, catalog.dialect)
+    return Schema(tables, _derivations(names), skipped=catalog.skipped, dialect=catalog.dialect)
 
 
 def _shown_names(catalog: Catalog) -> dict[Relation, str]:
