@@ -34,12 +34,14 @@ RULES: tuple[Rule, ...] = (
 )
 
 
-def run_rules(reach: Reach, other_tasks: Sequence[Task]) -> tuple[list[Finding], list[Skipped]]:
+def run_rules(
+    reach: Reach, other_tasks: Sequence[Task], vocabulary: Vocabulary | None = None
+) -> tuple[list[Finding], list[Skipped]]:
     """What the rules find for one task, and what they could not check.
 
     Several findings may name the same column.
     """
-    context = Context(reach, other_tasks, Vocabulary.default())
+    context = Context(reach, other_tasks, vocabulary or Vocabulary.default())
     results = [result for rule in RULES for result in rule.check(context)]
     return (
         [result for result in results if isinstance(result, Finding)],

@@ -9,9 +9,8 @@ from schemalint.model.route import Route
 from schemalint.model.schema import ColumnRef, Skipped, Table
 from schemalint.model.task import Task
 from schemalint.rules.reasoning.expressions import columns_read
-from schemalint.rules.reasoning.lineage import Lineage
-from schemalint.rules.reasoning.names import Name
-from schemalint.vocabulary import Meaning, Vocabulary
+from schemalint.rules.reasoning.reading import Reading
+from schemalint.vocabulary import Vocabulary
 
 
 class Suspicion(NamedTuple):
@@ -24,16 +23,17 @@ class Suspicion(NamedTuple):
     remedy: Remedy
 
 
-class Context:
+class Context(Reading):
+    entity: Table
+
     def __init__(self, reach: Reach, other_tasks: Sequence[Task], vocabulary: Vocabulary) -> None:
+        super().__init__(reach.schema, vocabulary)
         self.reach = reach
-        self.schema = reach.schema
         self.task = reach.task
         self.entity = reach.schema.tables[reach.task.entity]
         self.other_tasks = other_tasks
-        self.lineage = Lineage(reach.schema)
-        self._vocabulary = vocabulary
-        self._names: dict[str, Name] = {}
+        self.is_timed = reach.is_timed
+        self.predicts_at_creation = reach.predicts_at_creation
 
         clock = self.task.prediction_time
         self.prediction_columns = columns_read(clock, self.task, self.schema) if clock else []
@@ -45,15 +45,6 @@ class Context:
             if ref not in self.task.known
         )
 
-    def name(self, text: str) -> Name:
-        if text not in self._names:
-            self._names[text] = Name(text, self._vocabulary)
-        return self._names[text]
-
-    def table_name(self, table: str) -> Name:
-        """The table's name without its schema prefix."""
-        return self.name(table.rpartition(".")[2])
-
     def visible_suspects(self) -> Iterator[ColumnRef]:
         """The suspects on rows that the model sees, apart from those that date or name a row."""
         for ref in self.suspects:
@@ -64,26 +55,6 @@ class Context:
     def may_be_seen(self, ref: ColumnRef) -> bool:
         """Whether a suspect is on visible rows, counting those tied with the prediction time."""
         return ref in self.suspects and (self.reach.is_visible(ref.table) or self.task.ties_visible)
-
-    def is_clock(self, ref: ColumnRef) -> bool:
-        """Whether the column dates its row or the prediction."""
-        own_time = self.schema.tables[ref.table].time_column
-        return ref.column == own_time or ref in self.prediction_columns
-
-    def is_time(self, ref: ColumnRef) -> bool:
-        """Whether the column holds a point in time, whatever type it is stored in."""
-        if self.schema.column(ref).kind.is_time:
-            return True
-        return self.name(ref.column).ends_with(Meaning.TIME)
-
-    def is_required(self, ref: ColumnRef) -> bool:
-        """Whether the row cannot be inserted without a value for the column."""
-        column = self.schema.column(ref)
-        return column.nullable is False and column.default is None
-
-    def is_new_row(self, table: Table) -> bool:
-        """Whether this is the entity table, with the prediction made as a row is written."""
-        return table is self.entity and self.reach.predicts_at_creation
 
     def report(
         self, rule: str, suspicion: Suspicion, *columns: ColumnRef, route: Route | None = None

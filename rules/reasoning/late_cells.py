@@ -3,12 +3,13 @@
 from schemalint.model.finding import Action, Basis, Remedy, Severity
 from schemalint.model.schema import ColumnRef, Table, ValueKind
 from schemalint.rules.reasoning import remedies, tables
-from schemalint.rules.reasoning.context import Context, Suspicion
+from schemalint.rules.reasoning.context import Suspicion
 from schemalint.rules.reasoning.names import stem
+from schemalint.rules.reasoning.reading import Reading
 from schemalint.vocabulary import Meaning
 
 
-def suspect_late_cell(context: Context, ref: ColumnRef) -> Suspicion | None:
+def suspect_late_cell(context: Reading, ref: ColumnRef) -> Suspicion | None:
     table = context.schema.tables[ref.table]
     if context.name(ref.column).is_settled or tables.is_lookup(context, table):
         return None
@@ -18,7 +19,7 @@ def suspect_late_cell(context: Context, ref: ColumnRef) -> Suspicion | None:
     return None
 
 
-def _forward_key(context: Context, table: Table, ref: ColumnRef) -> Suspicion | None:
+def _forward_key(context: Reading, table: Table, ref: ColumnRef) -> Suspicion | None:
     """An optional key to a table whose rows point back here, and so come later."""
     column, name = context.schema.column(ref), context.name(ref.column)
     if column.nullable is False:
@@ -47,7 +48,7 @@ def _forward_key(context: Context, table: Table, ref: ColumnRef) -> Suspicion | 
     return None
 
 
-def _update_stamp(context: Context, table: Table, ref: ColumnRef) -> Suspicion | None:
+def _update_stamp(context: Reading, table: Table, ref: ColumnRef) -> Suspicion | None:
     name = context.name(ref.column)
     stamps = name.saying(Meaning.UPDATE)
     says_who = name.ends_with(Meaning.FILLER) or ref.column in table.key_columns
@@ -61,7 +62,7 @@ def _update_stamp(context: Context, table: Table, ref: ColumnRef) -> Suspicion |
     return Suspicion(Severity.WARNING, claim, Basis.NAME, evidence, remedies.drop(ref))
 
 
-def _outcome(context: Context, table: Table, ref: ColumnRef) -> Suspicion | None:
+def _outcome(context: Reading, table: Table, ref: ColumnRef) -> Suspicion | None:
     outcomes = _outcome_words(context, ref)
     if not outcomes or not _can_be_late(context, table, ref, outcomes[0]):
         return None
@@ -77,7 +78,7 @@ def _outcome(context: Context, table: Table, ref: ColumnRef) -> Suspicion | None
     return Suspicion(Severity.WARNING, claim, Basis.NAME, evidence, remedies.drop(ref))
 
 
-def _is_own_result(context: Context, table: Table, ref: ColumnRef) -> bool:
+def _is_own_result(context: Reading, table: Table, ref: ColumnRef) -> bool:
     """Whether an earlier event merely says how it went, as an inspection's result does."""
     name = context.name(ref.column)
     if table is context.entity or not tables.is_event(context, table) or context.is_time(ref):
@@ -86,7 +87,7 @@ def _is_own_result(context: Context, table: Table, ref: ColumnRef) -> bool:
     return not changes and not name.saying(Meaning.OUTCOME, but_not=[Meaning.REPORT])
 
 
-def _outcome_words(context: Context, ref: ColumnRef) -> list[str]:
+def _outcome_words(context: Reading, ref: ColumnRef) -> list[str]:
     """The words that name an outcome other than the event that the row itself records."""
     name = context.name(ref.column)
     # delivery_date and return_reason are outcomes; delivery_address and return_fee are not.
@@ -103,7 +104,7 @@ def _outcome_words(context: Context, ref: ColumnRef) -> list[str]:
     return [word for word in words if stem(word) not in own]
 
 
-def _own_event(context: Context, table: Table) -> frozenset[str]:
+def _own_event(context: Reading, table: Table) -> frozenset[str]:
     """Stems that name what has already happened once a row of the table is seen."""
     clocks = [table.time_column] if table.time_column else []
     if table is context.entity:
@@ -115,7 +116,7 @@ def _is_past_tense(word: str) -> bool:
     return word.endswith("ed") and not word.endswith("eed") and word != "ed"
 
 
-def _can_be_late(context: Context, table: Table, ref: ColumnRef, outcome: str) -> bool:
+def _can_be_late(context: Reading, table: Table, ref: ColumnRef, outcome: str) -> bool:
     if not context.is_required(ref):
         return True
     # A required value is there when the row is inserted. That is still too late where the row is
@@ -125,9 +126,9 @@ def _can_be_late(context: Context, table: Table, ref: ColumnRef, outcome: str) -
     return context.is_time(ref) and _is_past_tense(outcome)
 
 
-def _precedes_prediction(context: Context, ref: ColumnRef) -> bool:
+def _precedes_prediction(context: Reading, ref: ColumnRef) -> bool:
     """Whether a time is listed before the task's own clock, as earlier steps usually are."""
-    if context.reach.predicts_at_creation or ref.table != context.entity.name:
+    if context.predicts_at_creation or not context.entity or ref.table != context.entity.name:
         return False
     order = context.entity.refs
     return context.is_time(ref) and any(
@@ -135,7 +136,7 @@ def _precedes_prediction(context: Context, ref: ColumnRef) -> bool:
     )
 
 
-def _overwritten(context: Context, table: Table, ref: ColumnRef) -> Suspicion | None:
+def _overwritten(context: Reading, table: Table, ref: ColumnRef) -> Suspicion | None:
     name, column = context.name(ref.column), context.schema.column(ref)
     words = name.saying(Meaning.CURRENT)
     if context.is_time(ref) or ref.column in table.key_columns:
@@ -153,7 +154,7 @@ def _overwritten(context: Context, table: Table, ref: ColumnRef) -> Suspicion | 
     return Suspicion(Severity.WARNING, claim, Basis.NAME, evidence, remedies.recompute(ref))
 
 
-def _status(context: Context, table: Table, ref: ColumnRef) -> Suspicion | None:
+def _status(context: Reading, table: Table, ref: ColumnRef) -> Suspicion | None:
     name = context.name(ref.column)
     if not name.has(Meaning.STATE) or _is_history(context, table) or _is_region(context, ref):
         return None
@@ -174,7 +175,7 @@ def _status(context: Context, table: Table, ref: ColumnRef) -> Suspicion | None:
     return Suspicion(Severity.NOTE, claim, Basis.NAME, evidence, remedies.review(ref))
 
 
-def _is_region(context: Context, ref: ColumnRef) -> bool:
+def _is_region(context: Reading, ref: ColumnRef) -> bool:
     """Whether "state" is part of an address."""
     table = context.schema.tables[ref.table]
     is_state = context.name(ref.column).saying(Meaning.STATE) == ["state"]
@@ -182,7 +183,7 @@ def _is_region(context: Context, ref: ColumnRef) -> bool:
     return is_state and has_address and context.schema.column(ref).default is None
 
 
-def _shows_change(context: Context, table: Table, ref: ColumnRef) -> str | None:
+def _shows_change(context: Reading, table: Table, ref: ColumnRef) -> str | None:
     if context.schema.column(ref).default is not None:
         return "it starts from a default"
     if clock := tables.update_clock(context, table):
@@ -190,7 +191,7 @@ def _shows_change(context: Context, table: Table, ref: ColumnRef) -> str | None:
     return None
 
 
-def _shows_life_cycle(context: Context, table: Table) -> str | None:
+def _shows_life_cycle(context: Reading, table: Table) -> str | None:
     for ref in table.refs:
         is_step = context.is_time(ref) and not context.name(ref.column).is_settled
         if is_step and _outcome_words(context, ref) and not context.is_required(ref):
@@ -198,6 +199,6 @@ def _shows_life_cycle(context: Context, table: Table) -> str | None:
     return None
 
 
-def _is_history(context: Context, table: Table) -> bool:
+def _is_history(context: Reading, table: Table) -> bool:
     """Whether the table is a journal other than the one whose rows are being predicted."""
     return table is not context.entity and tables.is_journal(context, table)

@@ -24,13 +24,15 @@ class Name:
         self.text = text
         self.phrases = vocabulary.phrases(text)
         self.meanings = vocabulary.meanings(text)
+        # The word that says what kind of thing is named: the last in English, the first in French.
+        self.head = self.phrases[:1] if vocabulary.is_head_first(text) else self.phrases[-1:]
 
     def has(self, *meanings: Meaning) -> bool:
         return not self.meanings.isdisjoint(meanings)
 
     def ends_with(self, *meanings: Meaning) -> bool:
-        """Whether the last word, which says what kind of thing is named, has such a meaning."""
-        return any(not found.isdisjoint(meanings) for _, found in self.phrases[-1:])
+        """Whether the head word has such a meaning."""
+        return any(not found.isdisjoint(meanings) for _, found in self.head)
 
     def saying(self, *meanings: Meaning, but_not: Iterable[Meaning] = ()) -> list[str]:
         """The words that have one of the meanings."""
@@ -54,3 +56,9 @@ class Name:
         happened = any(word.endswith("ed") for word in self.saying(Meaning.OUTCOME))
         plans = self.saying(Meaning.PLAN, but_not=[Meaning.TERMS] if happened else [])
         return bool(plans) and not self.has(Meaning.ACTUAL)
+
+    @property
+    def is_opaque(self) -> bool:
+        """Whether it is a code, whose known words say at most what type of value it holds."""
+        mute = {Meaning.TIME, Meaning.FORM, Meaning.IDENTIFIER, Meaning.FILLER, Meaning.PLAIN}
+        return self.meanings <= mute or all(len(word) < 3 for word, _ in self.phrases)

@@ -1,28 +1,28 @@
 """What kind of rows a table holds, from its name and its shape."""
 
 from schemalint.model.schema import Table
-from schemalint.rules.reasoning.context import Context
+from schemalint.rules.reasoning.reading import Reading
 from schemalint.vocabulary import Meaning
 
 
-def is_lookup(context: Context, table: Table) -> bool:
+def is_lookup(context: Reading, table: Table) -> bool:
     """Reference data, whose words describe categories rather than things that happened."""
     return table is not context.entity and context.table_name(table.name).ends_with(Meaning.LOOKUP)
 
 
-def is_part(context: Context, table: Table) -> bool:
+def is_part(context: Reading, table: Table) -> bool:
     """Rows saved together with their parent, such as order lines."""
     return context.table_name(table.name).ends_with(Meaning.PART)
 
 
-def is_event(context: Context, table: Table) -> bool:
+def is_event(context: Reading, table: Table) -> bool:
     """Dated things that happened. A figure copied onto such a row stays as it was then."""
     name = context.table_name(table.name)
     named = name.ends_with(Meaning.EVENT) or (is_part(context, table) and name.has(Meaning.EVENT))
     return named and (table.time_column is not None or table is context.entity)
 
 
-def is_journal(context: Context, table: Table) -> bool:
+def is_journal(context: Reading, table: Table) -> bool:
     """Dated rows that each record one moment or period: a log, a history, a snapshot."""
     if table.time_column is None:
         return False
@@ -32,7 +32,7 @@ def is_journal(context: Context, table: Table) -> bool:
     return any(name.has(Meaning.JOURNAL) for name in names)
 
 
-def update_clock(context: Context, table: Table) -> str | None:
+def update_clock(context: Reading, table: Table) -> str | None:
     """The column that shows the table's rows are changed in place."""
     for ref in table.refs:
         is_update = context.name(ref.column).has(Meaning.UPDATE) and context.is_time(ref)

@@ -16,6 +16,10 @@ class Meaning(StrEnum):
     ACTUAL = "actual"  # what happened, as against the plan
     PRIOR = "prior"  # about an earlier period, or frozen at one moment: previous, initial
     BIOGRAPHY = "biography"  # a date in the life of the thing, not of its row: birth, founded
+    LATER = "later"  # in a comment, after its row: "filled in once", "nightly"
+    FROZEN = "frozen"  # in a comment, with its row and never again: "at the time of"
+    LOADING = "loading"  # as the row reaches the database: loaded, ingested
+    CLOSING = "closing"  # as a history row is superseded: valid_to
 
     # What a value is.
     AGGREGATE = "aggregate"  # a fold of other rows: count, average
@@ -33,6 +37,10 @@ class Meaning(StrEnum):
     DURATION = "duration"  # days, elapsed
     FORM = "form"  # how a value is expressed rather than what it is about: flag, band, usd
     IDENTIFIER = "identifier"  # id, key
+    POSITION = "position"  # where a row stood in an export: row_number
+    PERIOD = "period"  # a span that a row sums up: month, daily
+    PERSONAL = "personal"  # what "first" and "last" name without being a series: name
+    DERIVED = "derived"  # in a comment, computed from something: "copy of"
 
     # What a table holds.
     EVENT = "event"  # things that happen: payment, visit
