@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from schemalint.engines.engine import Engine
-from schemalint.engines.sql import equal_on, quote, scramble
+from schemalint.engines.sql import equal_on, literal, quote, scramble
 from schemalint.graph import Reach
 from schemalint.model.route import Route, Step
 from schemalint.model.schema import Skipped
@@ -107,15 +107,16 @@ def _hop_sql(
     source, destination = engine.numbered(reach.schema.tables[step.source]), engine.numbered(table)
     time = engine.time_of(table, "d") if dated else "0"
     keys = ", ".join(quote(column) for column, _ in step.column_pairs)
+    from_source, from_destination = _discriminated(step)
     linked = f"""
         WITH __requests AS (SELECT * FROM {requests} AS given),
         __sources AS (
             SELECT {source.row} AS __source, {keys} FROM {source.relation} AS s
-            WHERE {source.row} IN (SELECT source FROM __requests)),
+            WHERE {source.row} IN (SELECT source FROM __requests){from_source}),
         __linked AS (
             SELECT s.__source AS source, {time} AS t, d.{destination.row} AS id
             FROM __sources AS s JOIN {destination.relation} AS d
-            ON {equal_on("s", "d", step.column_pairs)})"""
+            ON {equal_on("s", "d", step.column_pairs)}{from_destination})"""
     if not step.to_children:
         return f"""{linked}
             SELECT r.request, l.id, l.t FROM __requests AS r
@@ -138,6 +139,16 @@ def _hop_sql(
             WHERE c.is_child = 0 AND c.place > steps.back)
         SELECT w.request, c.id, c.t FROM __wanted AS w
         JOIN __counted AS c ON c.source = w.source AND c.place = w.place WHERE c.is_child = 1"""
+
+
+def _discriminated(step: Step) -> tuple[str, str]:
+    """What a polymorphic key asks of the source rows `s`, and of the destination rows `d`."""
+    if step.key.discriminator is None:
+        return "", ""
+    column, value = step.key.discriminator
+    child = "d" if step.to_children else "s"
+    condition = f" AND CAST({child}.{quote(column)} AS TEXT) = {literal(value)}"
+    return ("", condition) if step.to_children else (condition, "")
 
 
 def _distinct_pairs(a: Integers, b: Integers) -> tuple[Integers, Integers]:

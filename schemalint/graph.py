@@ -3,22 +3,46 @@
 from collections import deque
 from collections.abc import Iterator
 
-import networkx as nx
-
 from schemalint.model.route import Route, Sight, Step
-from schemalint.model.schema import ColumnRef, Schema, TableKind
+from schemalint.model.schema import ColumnRef, ForeignKey, Schema, TableKind
 from schemalint.model.task import TableLabel, Task
 
 
-def key_graph(schema: Schema) -> "nx.MultiDiGraph[str]":
-    """Tables as nodes, with an edge from child to parent for each foreign key."""
-    graph: nx.MultiDiGraph[str] = nx.MultiDiGraph()
+class KeyGraph:
+    """Each table's foreign keys, to its parents and from its children."""
+
+    def __init__(self, tables: list[str], keys: list[ForeignKey]) -> None:
+        self.built_from = (tables, keys)
+        self.to_parents: dict[str, list[ForeignKey]] = {table: [] for table in tables}
+        self.from_children: dict[str, list[ForeignKey]] = {table: [] for table in tables}
+        for key in keys:
+            if key.references in self.from_children:
+                self.to_parents[key.table].append(key)
+                self.from_children[key.references].append(key)
+
+    def steps(self, table: str) -> list[Step]:
+        up = [Step(key, False) for key in self.to_parents.get(table, ())]
+        return up + [Step(key, True) for key in self.from_children.get(table, ())]
+
+    def predecessors(self, table: str) -> list[str]:
+        """The tables that have a key to this one."""
+        return list(dict.fromkeys(key.table for key in self.from_children[table]))
+
+    def __contains__(self, table: str) -> bool:
+        return table in self.to_parents
+
+
+_latest = KeyGraph([], [])
+
+
+def key_graph(schema: Schema) -> KeyGraph:
+    """The graph of all tables but partitions. Tasks share it while the keys stay the same."""
+    global _latest
     tables = [table for table in schema.tables.values() if table.kind != TableKind.PARTITION]
-    graph.add_nodes_from(table.name for table in tables)
-    for table in tables:
-        for key in table.foreign_keys:
-            if key.references in graph:
-                graph.add_edge(table.name, key.references, foreign_key=key)
+    parts = [table.name for table in tables], [key for t in tables for key in t.foreign_keys]
+    graph = _latest
+    if graph.built_from != parts:
+        graph = _latest = KeyGraph(*parts)
     return graph
 
 
@@ -62,12 +86,8 @@ class Reach:
 
     def steps_after(self, table: str, previous: Step | None) -> Iterator[Step]:
         """The hops that a model can take from a table, having arrived by `previous`."""
-        up = (Step(e["foreign_key"], False) for *_, e in self.graph.out_edges(table, data=True))
-        down = (Step(e["foreign_key"], True) for *_, e in self.graph.in_edges(table, data=True))
-        for step in (*up, *down):
-            # Down a key and up it again arrives at the row it left.
-            returns = previous == Step(step.key, True) and not step.to_children
-            if not returns and self._is_followed(step):
+        for step in self.graph.steps(table):
+            if step.can_follow(previous) and self._is_followed(step):
                 yield step
 
     def extend(self, route: Route, step: Step) -> Route:
@@ -94,9 +114,9 @@ class Reach:
         return self.predicts_at_creation and all(step.to_children for step in route.steps)
 
     def _walk(self) -> None:
-        # What lies beyond a step depends only on this state, so each is expanded once and the
-        # walk is bounded by the number of keys rather than the number of paths.
-        seen: set[tuple[Step, Sight, bool]] = set()
+        # What lies beyond a route depends only on its state, so each step is taken once from each
+        # state. A later arrival tries only the steps that earlier ones could not turn back along.
+        untaken: dict[tuple[str, Sight, bool], list[Step]] = {}
         queue = deque([Route(self.task.entity)])
         while queue:
             route = queue.popleft()
@@ -106,9 +126,11 @@ class Reach:
                 routes.sort(key=lambda known: known.sight)
             if route.hops == self.task.hops:
                 continue
-            for step in self.steps_after(route.table, route.steps[-1] if route.steps else None):
-                longer = self.extend(route, step)
-                state = (step, longer.sight, self._is_new(longer))
-                if state not in seen:
-                    seen.add(state)
-                    queue.append(longer)
+            state = (route.table, route.sight, self._is_new(route))
+            steps = untaken[state] if state in untaken else self.steps_after(route.table, None)
+            previous, untaken[state] = route.steps[-1] if route.steps else None, []
+            for step in steps:
+                if step.can_follow(previous):
+                    queue.append(self.extend(route, step))
+                else:
+                    untaken[state].append(step)

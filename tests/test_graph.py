@@ -1,5 +1,9 @@
+import random
+
+import pytest
+
 from schemalint.graph import Reach, key_graph
-from schemalint.model.route import Sight
+from schemalint.model.route import Route, Sight, Step
 from schemalint.model.schema import Column, ColumnRef, ForeignKey, Schema, Table, TableKind
 from schemalint.model.task import ColumnLabel, TableLabel, Task
 
@@ -97,10 +101,43 @@ def test_partitions_and_missing_tables_are_no_nodes():
     schema = schema_of(table("a", "gone"), table("a_2020", "a"))
     schema.tables["a_2020"].kind = TableKind.PARTITION
     graph = key_graph(schema)
-    assert (list(graph.nodes), list(graph.edges)) == (["a"], [])
+    assert ("a" in graph, "a_2020" in graph, graph.steps("a")) == (True, False, [])
 
 
 def test_a_dense_cycle_ends():
     names = [f"t{index}" for index in range(8)]
     found = reach(schema_of(*(table(name, *names) for name in names)), "t0", hops=50)
     assert set(found.routes) == set(names)
+
+
+@pytest.mark.parametrize("seed", range(20))
+def test_the_walk_agrees_with_trying_every_path(seed):
+    draw, names = random.Random(seed), list("abcdef")
+    tables = [
+        table(n, *draw.sample(names, draw.randrange(3)), dated=draw.random() < 0.7) for n in names
+    ]
+    found = reach(schema_of(*tables), "a", hops=4)
+    shortest, routes = {}, [Route("a")]
+    for route in routes:
+        shortest.setdefault((route.table, route.sight), route.hops)
+        if route.hops < 4:
+            steps = found.steps_after(route.table, route.steps[-1] if route.steps else None)
+            routes += [found.extend(route, step) for step in steps]
+    assert {(r.table, r.sight): r.hops for rs in found.routes.values() for r in rs} == shortest
+
+
+@pytest.mark.parametrize("shape", ["hub", "dense"])
+def test_work_is_linear_in_the_keys(shape, monkeypatch):
+    names = [f"t{index}" for index in range(400 if shape == "hub" else 20)]
+    schema = schema_of(*(table(name, *(names[:1] if shape == "hub" else names)) for name in names))
+    tried, can_follow = [], Step.can_follow
+    monkeypatch.setattr(Step, "can_follow", lambda *args: tried.append(1) or can_follow(*args))
+    assert set(reach(schema, "t1", hops=4).routes) == set(names)
+    assert len(tried) < 20 * 400
+
+
+def test_tasks_share_a_graph_until_the_keys_change():
+    schema = shop()
+    assert reach(schema).graph is reach(schema, "buyer").graph
+    schema.tables["order"].foreign_keys.clear()
+    assert "buyer" not in reach(schema).routes

@@ -5,7 +5,8 @@ from collections.abc import Iterable, Iterator, Mapping
 from schemalint.config.section import located
 from schemalint.config.settings import KeySettings, TableSettings
 from schemalint.errors import ConfigError
-from schemalint.model.schema import ForeignKey, Schema, Table
+from schemalint.model.schema import ForeignKey, Schema, Table, match_name
+from schemalint.sources.inference.polymorphic import unknown_parents
 
 
 def declare_structure(schema: Schema, tables: Mapping[str, TableSettings]) -> set[str]:
@@ -45,8 +46,12 @@ def _foreign_keys(
 
 def _declare_key(schema: Schema, table: Table, key: KeySettings) -> None:
     with located(f"tables.{table.name}: foreign_keys"):
-        columns = _columns(table, key.columns)
-        table.foreign_keys = [other for other in table.foreign_keys if other.columns != columns]
+        columns, discriminator = _key_columns(table, key.columns)
+        table.foreign_keys = [
+            other for other in table.foreign_keys if not _is_replaced(other, columns, discriminator)
+        ]
+        settled = unknown_parents(table.name, columns[0])
+        schema.skipped[:] = [skipped for skipped in schema.skipped if skipped.what != settled]
         if key.references is False:
             return
         parent = schema.find_table(key.references)
@@ -60,7 +65,30 @@ def _declare_key(schema: Schema, table: Table, key: KeySettings) -> None:
                 f"({', '.join(columns)}) cannot reference {parent.name}({', '.join(referenced)}). "
                 "Give as many columns as referenced_columns."
             )
-        table.foreign_keys.append(ForeignKey(table.name, columns, parent.name, referenced))
+        table.foreign_keys.append(
+            ForeignKey(table.name, columns, parent.name, referenced, discriminator=discriminator)
+        )
+
+
+def _key_columns(
+    table: Table, names: tuple[str, ...]
+) -> tuple[tuple[str, ...], tuple[str, str] | None]:
+    """A key's columns, apart from the one written as `owner_type=Post` in a polymorphic key."""
+    fixed = [name for name in names if "=" in name and not match_name(name, table.columns)]
+    if not fixed:
+        return _columns(table, names), None
+    if len(fixed) > 1 or len(names) == 1:
+        raise ConfigError('Write a polymorphic key as columns = ["owner_id", "owner_type=Post"].')
+    column, _, value = fixed[0].partition("=")
+    columns = _columns(table, (name for name in names if name not in fixed))
+    return columns, (table.find_column(column.strip()).name, value.strip())
+
+
+def _is_replaced(
+    key: ForeignKey, columns: tuple[str, ...], discriminator: tuple[str, str] | None
+) -> bool:
+    other_owner = discriminator and key.discriminator not in (None, discriminator)
+    return key.columns == columns and (key.inferred or not other_owner)
 
 
 def _columns(table: Table, names: Iterable[str]) -> tuple[str, ...]:

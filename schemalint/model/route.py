@@ -28,8 +28,20 @@ class Step:
         source, destination = (parent, child) if self.to_children else (child, parent)
         return list(zip(source, destination, strict=True))
 
+    def can_follow(self, previous: "Step | None") -> bool:
+        """Whether this hop can lead anywhere new from a row that `previous` led to."""
+        if previous is None or self.to_children or not previous.to_children:
+            return True
+        if self.key == previous.key:
+            return False  # down a key and up it again arrives at the row it left
+        # A row that has one kind of owner has no other.
+        own, other = self.key.discriminator, previous.key.discriminator
+        return not (own and other and own[0] == other[0] and own[1] != other[1])
+
     def __str__(self) -> str:
         columns = ", ".join(self.key.columns)
+        if self.key.discriminator:
+            columns += " where {} = {}".format(*self.key.discriminator)
         if self.to_children:
             return f"<-({columns})- {self.destination}"
         return f"-({columns})-> {self.destination}"

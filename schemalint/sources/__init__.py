@@ -6,27 +6,47 @@ from pathlib import Path
 
 from schemalint.errors import SourceError
 from schemalint.model.schema import Schema, Skipped, TableKind, match_name
+from schemalint.sources.dbt import find_artifacts
 from schemalint.sources.source import Source
 
 _HUB_NAME = re.compile(r"rel-[\w-]+|[\w-]+/[\w-]+(/[\w-]+)*")
 _SQLITE_HEADER = b"SQLite format 3\0"
+_MODELS = re.compile(r"[^\W\d][\w.]*:[^\W\d][\w.]*")
+STANDARD_INPUT = "-"
 
 
 def read_sources(specs: Sequence[str], dialect: str | None) -> Source:
-    """DDL and data files can be mixed; a database or a RelBench data set stands alone."""
+    """A declared schema can come with data files; a database or a RelBench data set stands alone."""
     if not specs:
         raise SourceError("No source was given. Name one, or set sources in schemalint.toml.")
     try:
         for spec in specs:
             if (whole := _read_whole(spec, alone=len(specs) == 1)) is not None:
                 return whole
-        return _read_paths([Path(spec) for spec in specs], dialect)
+        return _read_parts(specs, dialect)
     except OSError as error:
         raise SourceError(f"{error.filename} could not be read: {error.strerror}.") from error
 
 
+def resolve_spec(spec: str, folder: Path) -> str:
+    """A source that is written relative to `folder`, as the working directory sees it."""
+    scheme, is_url, rest = spec.partition("://")
+    if is_url:
+        names_a_file = scheme.partition("+")[0] in ("sqlite", "duckdb") and rest.startswith("/")
+        return f"{scheme}:///{folder / rest[1:]}" if names_a_file else spec
+    if spec == STANDARD_INPUT or is_hub_name(spec, folder):
+        return spec
+    return str(folder / Path(spec).expanduser())  # for models, the folder to import from
+
+
+def names_models(spec: str) -> bool:
+    """Whether the source is `module:Base` or `folder/module:Base`, so that reading it runs code."""
+    path = Path(spec)
+    return "://" not in spec and bool(_MODELS.fullmatch(path.name)) and not path.exists()
+
+
 def _read_whole(spec: str, *, alone: bool) -> Source | None:
-    """Read a source that is a whole database; None for DDL and data files."""
+    """Read a source that is a whole database; None for the kinds that can be mixed."""
     path = Path(spec)
     is_url = "://" in spec
     is_hub = not is_url and not path.exists() and is_hub_name(spec, Path())
@@ -58,21 +78,28 @@ def _is_sqlite(path: Path) -> bool:
         return file.read(len(_SQLITE_HEADER)) == _SQLITE_HEADER
 
 
-def _read_paths(paths: Sequence[Path], dialect: str | None) -> Source:
+def _read_parts(specs: Sequence[str], dialect: str | None) -> Source:
     from schemalint.sources.files import find_tables, read_files
 
+    models = [spec for spec in specs if names_models(spec)]
     scripts: list[Path] = []
+    artifacts: list[Path] = []
     tables: dict[str, list[Path]] = {}
-    for path in paths:
+    for path in (Path(spec) for spec in dict.fromkeys(specs) if spec not in models):
+        if str(path) == STANDARD_INPUT:
+            scripts.append(path)
+            continue
         if not path.exists():
             raise SourceError(f"There is no file or folder {path}. Check the path.")
-        found_scripts = sorted(path.glob("*.sql")) if path.is_dir() else [path]
-        found_scripts = [script for script in found_scripts if script.suffix.lower() == ".sql"]
-        found_tables = find_tables(path)
+        if found_artifacts := find_artifacts(path):
+            artifacts += found_artifacts
+            continue
+        found_scripts, found_tables = _find_scripts(path), find_tables(path)
         if not found_scripts and not found_tables:
             raise SourceError(
                 f"{path} is no source that can be read. Give .sql, CSV or Parquet files or their "
-                "folder, a SQLite file, a database URL or a RelBench data set."
+                "folder, a SQLite file, a database URL, SQLAlchemy models as module:Base, dbt's "
+                "target folder or a RelBench data set."
             )
         scripts += found_scripts
         for name, files in found_tables:
@@ -82,17 +109,44 @@ def _read_paths(paths: Sequence[Path], dialect: str | None) -> Source:
                 )
             tables[name] = files
 
-    names = [str(path) for path in paths]
-    declared = None
-    if scripts:
-        from schemalint.sources.ddl import read_ddl
-
-        declared = read_ddl(scripts, dialect)
+    names = [str(Path(spec)) for spec in specs]
+    if declared := _read_declared(scripts, models, artifacts, dialect):
         if not tables:
             return Source(names, declared)
         tables = {declared.match_table(name) or name: files for name, files in tables.items()}
     found, engine = read_files(tables)
     return Source(names, _with_rows(declared, found) if declared else found, [], lambda: engine)
+
+
+def _find_scripts(path: Path) -> list[Path]:
+    if not path.is_dir():
+        return [path] if path.suffix.lower() == ".sql" else []
+    from schemalint.sources.ddl import migration_files
+
+    return migration_files(path)
+
+
+def _read_declared(
+    scripts: list[Path], models: list[str], artifacts: list[Path], dialect: str | None
+) -> Schema | None:
+    if sum(map(bool, (scripts, models, artifacts))) > 1:
+        raise SourceError(
+            "SQL files, SQLAlchemy models and dbt artifacts each declare a whole schema. "
+            "Give only one of these kinds."
+        )
+    if scripts:
+        from schemalint.sources.ddl import read_ddl
+
+        return read_ddl(scripts, dialect)
+    if models:
+        from schemalint.sources.orm import read_models
+
+        return read_models(models, dialect)
+    if artifacts:
+        from schemalint.sources.dbt.reader import read_dbt
+
+        return read_dbt(artifacts, dialect)
+    return None
 
 
 def _with_rows(declared: Schema, found: Schema) -> Schema:

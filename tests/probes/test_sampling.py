@@ -84,3 +84,28 @@ def test_text_and_composite_keys_and_hostile_names(tmp_path, engine):
     got = [sizes.texts[int(code)] for code in sizes.values[cells[parent].positions(shops)]]
     sales = by_row_id(tables, engine)["sales"]
     assert got == [f"{sales[row]['r']}{sales[row]['c']}" for row in sample.seeds.row]
+
+
+@pytest.mark.parametrize("engine", ENGINES)
+@pytest.mark.parametrize("entity", ["posts", "notes"])
+def test_a_polymorphic_key_links_only_its_own_kind_of_owner(tmp_path, engine, entity):
+    tables = {
+        "posts": [{"id": i, "y": i % 2} for i in range(60)],
+        "notes": [
+            {"id": i, "owner_id": i // 2, "owner_type": ["Po'st", "Photo"][i % 2], "y": i % 3 == 0}
+            for i in range(120)
+        ],
+    }
+    config = f"""
+        [tables.notes]
+        foreign_keys = [{{ columns = ["owner_id", "owner_type=Po'st"], references = "posts" }}]
+        [tasks.t]
+        target = "{entity}.y"
+    """
+    sample = Database.write(tmp_path, tables, config, engine).sampled()[2]
+    own, far = sample.seeds.row.tolist(), sample.routes[1]
+    linked = {(own[seed], row) for seed, row in zip(far.seed, far.row.tolist(), strict=True)}
+    if entity == "posts":
+        assert linked == {(post, post * 2) for post in own}
+    else:
+        assert linked == {(note, note // 2) for note in own if note % 2 == 0}

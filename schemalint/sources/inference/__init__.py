@@ -1,0 +1,36 @@
+"""Fill in the keys and time columns that a source leaves unsaid, from names and types."""
+
+from collections.abc import Collection
+
+from schemalint.model.schema import Schema, TableKind
+from schemalint.sources.inference.composite import infer_composite_keys
+from schemalint.sources.inference.keys import Parents, primary_key
+from schemalint.sources.inference.naming import table_subjects
+from schemalint.sources.inference.polymorphic import infer_polymorphic_keys
+from schemalint.sources.inference.times import time_column
+from schemalint.vocabulary import Vocabulary
+
+
+def infer_structure(
+    schema: Schema, declared_times: Collection[str], vocabulary: Vocabulary | None = None
+) -> None:
+    """Add what is missing, marked as inferred. Tables in `declared_times` keep their time."""
+    tables = [table for table in schema.tables.values() if table.kind is not TableKind.PARTITION]
+    stored = [table for table in tables if table.kind is TableKind.TABLE]
+    subjects = table_subjects(stored)
+    for table in stored:
+        if not table.primary_key and (key := primary_key(table, subjects[table.name])):
+            table.primary_key, table.primary_key_inferred = (key,), True
+    names = (name for table in tables for name in (table.name, *table.columns))
+    vocabulary = (vocabulary or Vocabulary.default()).for_names(names)
+    parents = Parents(stored, subjects)
+    for table in tables:
+        taken = {name for key in table.foreign_keys for name in key.columns}
+        taken |= infer_polymorphic_keys(table, taken, parents, schema.skipped)
+        for column in table.columns.values():
+            if column.name not in taken and (link := parents.key_of(table, column)):
+                table.foreign_keys.append(link)
+        if table.time_column is None and table.name not in declared_times:
+            table.time_column = time_column(table, vocabulary)
+            table.time_inferred = table.time_column is not None
+    infer_composite_keys(stored, subjects)
