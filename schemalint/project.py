@@ -3,8 +3,10 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
+from typing import TypedDict
 
 from schemalint.config.file import load_config
+from schemalint.config.fitting import fit_tables, fit_tasks
 from schemalint.config.section import located
 from schemalint.config.settings import Config
 from schemalint.config.structure import declare_structure, settle_foreign_keys
@@ -15,6 +17,21 @@ from schemalint.model.task import Task
 from schemalint.sources import read_sources
 from schemalint.sources.inference import infer_structure
 from schemalint.sources.source import Source
+from schemalint.vocabulary import Vocabulary
+
+
+class SourceOptions(TypedDict, total=False):
+    """Each option overrides the config."""
+
+    dialect: str | None
+    config: Path | None
+    isolated: bool
+
+
+class ProjectOptions(SourceOptions, total=False):
+    target: str | None
+    tasks: Sequence[str]
+    hops: int | None
 
 
 @dataclass(frozen=True)
@@ -22,28 +39,47 @@ class Project:
     source: Source
     tasks: list[Task]  # those selected
     all_tasks: list[Task]
+    config: Config
+    vocabulary: Vocabulary
 
 
-def load_project(
-    sources: Sequence[str] = (),
-    *,
-    target: str | None = None,
-    task_names: Sequence[str] = (),
-    hops: int | None = None,
-    dialect: str | None = None,
-    config: Path | None = None,
-    isolated: bool = False,
-) -> Project:
-    """Read the sources and select the tasks. Each argument overrides the config."""
-    if hops is not None and hops < 0:
+def load_project(sources: Sequence[str] = (), options: ProjectOptions | None = None) -> Project:
+    """Read the config and the sources, and select the tasks."""
+    options = options or {}
+    if (hops := options.get("hops")) is not None and hops < 0:
         raise ConfigError(f"hops must be 0 or more, not {hops}.")
-    settings = load_config(config, isolated=isolated)
-    source = _read_source(sources, dialect, settings)
+    settings = load_config(options.get("config"), isolated=options.get("isolated", False))
+    if not (specs := sources or settings.sources):
+        raise ConfigError(
+            "No source was given. Name a .sql file, a database, data files or a RelBench "
+            "dataset, or list them under sources in schemalint.toml."
+        )
+    source = read_sources(specs, options.get("dialect") or settings.dialect)
+    _settle_structure(source, settings)
+    return _with_tasks(source, settings, options)
+
+
+def earlier_project(source: Source, settings: Config, options: ProjectOptions) -> Project:
+    """Every task of an earlier schema, leaving out the settings and tasks that do not fit it."""
+    _settle_structure(source, fit_tables(settings, source.schema))
+    settings = fit_tasks(settings, source)
+    options = {"hops": options.get("hops"), "target": options.get("target")}
+    try:
+        return _with_tasks(source, settings, options, every_task=True)
+    except ConfigError:  # the target is not there yet
+        return _with_tasks(source, settings, {"hops": options["hops"]})
+
+
+def _with_tasks(
+    source: Source, settings: Config, options: ProjectOptions, *, every_task: bool = False
+) -> Project:
     with located(settings.path):
         builder = TaskBuilder(source.schema, settings)
         known = builder.known_tasks(source.tasks)
+        vocabulary = Vocabulary.default().extended(settings.vocabulary)
 
-    selected = _named_tasks(known, task_names)
+    target, hops = options.get("target"), options.get("hops")
+    selected = list(known) if every_task else _named_tasks(known, options.get("tasks", ()))
     if target is not None:
         column = source.schema.find_column(target)
         declared = next((task for task in known if task.target == column), None)
@@ -53,22 +89,15 @@ def load_project(
         if declared not in selected:
             selected.append(replace(declared, name=str(column)))
     tasks = [task if hops is None else replace(task, hops=hops) for task in selected or known]
-    return Project(source, tasks, known)
+    return Project(source, tasks, known, settings, vocabulary)
 
 
-def _read_source(sources: Sequence[str], dialect: str | None, settings: Config) -> Source:
-    if not (specs := sources or settings.sources):
-        raise ConfigError(
-            "No source was given. Name a .sql file, a database, data files or a RelBench "
-            "dataset, or list them under sources in schemalint.toml."
-        )
-    source = read_sources(specs, dialect or settings.dialect)
+def _settle_structure(source: Source, settings: Config) -> None:
     with located(settings.path):
         declared_times = declare_structure(source.schema, settings.tables)
         if not source.complete:
             infer_structure(source.schema, declared_times)
         settle_foreign_keys(source.schema, settings.tables)
-    return source
 
 
 def _named_tasks(known: Sequence[Task], names: Sequence[str]) -> list[Task]:

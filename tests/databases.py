@@ -77,15 +77,7 @@ class Database:
     @contextmanager
     def opened(self):
         """The engine, and the reach of the first task."""
-        project = load_project(
-            [],
-            target=None,
-            task_names=(),
-            hops=None,
-            dialect=None,
-            config=self.config,
-            isolated=False,
-        )
+        project = load_project([], {"config": self.config})
         with closing(project.source.connect()) as engine:
             yield engine, Reach(project.source.schema, project.tasks[0])
 

@@ -42,7 +42,7 @@ def folder(tmp_path, monkeypatch):
 
 def load(text, **options):
     Path("schemalint.toml").write_text(HEAD + text)
-    return load_project(**options)
+    return load_project((), options)
 
 
 def names(columns):
@@ -62,7 +62,7 @@ def test_the_nearest_config_is_read_and_its_paths_are_relative_to_it(monkeypatch
 
 def test_isolated_ignores_a_broken_config():
     Path("schemalint.toml").write_text("not toml")
-    assert load_project(["schema.sql"], isolated=True).tasks == []
+    assert load_project(["schema.sql"], {"isolated": True}).tasks == []
 
 
 @pytest.mark.parametrize(

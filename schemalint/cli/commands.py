@@ -8,7 +8,14 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from schemalint import __version__
-from schemalint.cli.options import output_options, source_options, task_options
+from schemalint.cli.formats import render
+from schemalint.cli.options import (
+    output_options,
+    report_options,
+    source_options,
+    task_options,
+    triage_options,
+)
 from schemalint.cli.output import Destination, progress_bar
 from schemalint.errors import ConfigError, SchemalintError, suggestion
 from schemalint.reports.text import printable
@@ -52,8 +59,9 @@ class Commands(click.Group):
 def main() -> None:
     """Find the columns of a relational database that give a prediction target away.
 
-    A SOURCE is a .sql file, a database URL or file, a CSV or Parquet file or folder, or a
-    RelBench dataset. Without one, the sources come from schemalint.toml.
+    A SOURCE is a .sql file, a migrations folder, - for standard input, module:Base, a dbt
+    manifest.json, a database URL or file, a CSV or Parquet file or folder, or a RelBench dataset.
+    Without one, the sources come from schemalint.toml.
 
     \b
     Exit status:
@@ -66,7 +74,8 @@ def main() -> None:
 @main.command()
 @task_options
 @source_options
-@output_options
+@triage_options
+@report_options
 def check(format_name: str, output: Path | None, color: str, **options: Any) -> None:
     """Find leaks from the schema alone."""
     from schemalint import api
@@ -86,7 +95,8 @@ def check(format_name: str, output: Path | None, color: str, **options: Any) -> 
     metavar="N",
     help="Seeds all sampling; one seed gives one result.  [default: 0]",
 )
-@output_options
+@triage_options
+@report_options
 def audit(
     no_model: bool, format_name: str, output: Path | None, color: str, **options: Any
 ) -> None:
@@ -141,19 +151,14 @@ def explain(rule: str | None, format_name: str, output: Path | None, color: str)
 
 def _destination(output: Path | None, color: str, options: dict[str, Any]) -> Destination:
     destination = Destination(output, color)
-    destination.check([*options["sources"], *filter(None, [options["config"]])])
+    destination.check(
+        [*options["sources"], *filter(None, [options["config"], options.get("baseline")])]
+    )
     return destination
 
 
 def _finish(report: "Report", format_name: str, destination: Destination) -> None:
     destination.check(report.sources)
-    if format_name == "json":
-        from schemalint.reports.json import report_json
-
-        destination.write(report_json(report))
-    else:
-        from schemalint.reports.full import render_report
-
-        destination.write(render_report(report, destination.page()))
-    if report.leaks:
+    destination.write(render(report, format_name, destination))
+    if report.fails:
         raise click.exceptions.Exit(FINDINGS)

@@ -48,15 +48,37 @@ task_options = _together(
     ),
 )
 
-output_options = _together(
+triage_options = _together(
     click.option(
-        "--format",
-        "format_name",
-        type=click.Choice(["full", "json"]),
-        default="full",
-        show_default=True,
-        help="A report to read, or JSON for scripts.",
+        "--select",
+        metavar="RULE",
+        multiple=True,
+        help="Run only these rules: names or prefixes, with commas between.",
     ),
+    click.option("--ignore", metavar="RULE", multiple=True, help="Leave these rules out."),
+    click.option(
+        "--fail-on",
+        type=click.Choice(["note", "warning", "error"]),
+        help="The lowest severity that exits 1.  [default: warning]",
+    ),
+    click.option("--exit-zero/--no-exit-zero", default=None, help="Exit 0 whatever is found."),
+    click.option(
+        "--since", metavar="GIT_REF", help="Report only what was introduced after this commit."
+    ),
+    click.option(
+        "--baseline",
+        type=click.Path(dir_okay=False, path_type=Path),
+        help="Accepted findings.  [default: schemalint-baseline.json, beside the config]",
+    ),
+    click.option("--write-baseline", is_flag=True, help="Accept today's findings."),
+    click.option(
+        "--show-suppressed",
+        is_flag=True,
+        help="List what suppressions, the baseline and --since hide.",
+    ),
+)
+
+_destination_options = _together(
     click.option(
         "--output",
         type=click.Path(dir_okay=False, path_type=Path),
@@ -70,3 +92,19 @@ output_options = _together(
         help="auto: on a terminal, unless NO_COLOR or FORCE_COLOR says otherwise.",
     ),
 )
+
+
+def _output_options(*formats: str) -> Callable[[Command], Command]:
+    format_option = click.option(
+        "--format",
+        "format_name",
+        type=click.Choice(formats),
+        default="full",
+        show_default=True,
+        help="A report to read, or one for a script or a service.",
+    )
+    return _together(format_option, _destination_options)
+
+
+output_options = _output_options("full", "json")
+report_options = _output_options("full", "concise", "json", "sarif", "github", "markdown")

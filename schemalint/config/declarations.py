@@ -22,6 +22,7 @@ class Declarations:
     unread: Columns
     unread_tables: frozenset[str]
     groups: tuple[Columns, ...]
+    not_followed: Columns
 
 
 @dataclass(frozen=True)
@@ -49,7 +50,29 @@ def resolve_declarations(schema: Schema, assumptions: Assumptions) -> Declaratio
         _match(schema, "entered_together", group).every_column(schema)
         for group in assumptions.entered_together
     )
-    return Declarations(early, late, unread.columns, unread.tables, groups)
+    not_followed = _keys(schema, assumptions.not_followed)
+    return Declarations(early, late, unread.columns, unread.tables, groups, not_followed)
+
+
+def _keys(schema: Schema, patterns: Iterable[str]) -> Columns:
+    """The key columns that are matched. A table stands for every key that points at it."""
+    keys = [key for table in schema.tables.values() for key in table.foreign_keys]
+    found: set[ColumnRef] = set()
+    for pattern in patterns:
+        match = _match(schema, "not_followed", [pattern])
+        refs = {
+            ref
+            for key in keys
+            for ref in key.refs
+            if ref in match.columns or key.references in match.tables
+        }
+        if not refs:
+            raise ConfigError(
+                f"not_followed: {pattern} matches no foreign key. Name a key's column, or the "
+                "table that keys point at; schemalint schema lists them."
+            )
+        found |= refs
+    return Columns(found)
 
 
 def declare(
@@ -73,6 +96,7 @@ def declare(
         co_targets=(task.co_targets | together) - known - target,
         unread=task.unread | (unread - target),
         unread_tables=task.unread_tables | unread_tables,
+        not_followed=task.not_followed | shared.not_followed | own.not_followed,
     )
 
 

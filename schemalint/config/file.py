@@ -6,8 +6,10 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import Any, TypeVar
 
-from schemalint.config.section import Section, located
+from schemalint.config.additions import add_declarations
+from schemalint.config.section import Section, header_locations, located
 from schemalint.config.settings import (
+    GLOB_KEYS,
     Assumptions,
     Config,
     KeySettings,
@@ -15,17 +17,29 @@ from schemalint.config.settings import (
     TableSettings,
     TaskSettings,
 )
-from schemalint.errors import ConfigError, suggestion
+from schemalint.config.triage import TRIAGE_KEYS, read_triage
+from schemalint.errors import ConfigError
 from schemalint.model.task import TaskType
-from schemalint.sources import is_hub_name
+from schemalint.sources import resolve_spec
+from schemalint.vocabulary import Meaning
 
 T = TypeVar("T")
 
 VERSION = 1
 FILE_NAMES = ("schemalint.toml", "pyproject.toml")
 
-_ASSUMPTION_KEYS = ("hops", "ties", "as_of", "entered_together", "known", "not_known", "unread")
-_TOP_KEYS = ("version", "sources", "dialect", "tables", "tasks", *_ASSUMPTION_KEYS)
+_ASSUMPTION_KEYS = ("hops", "ties", "as_of", "entered_together", *GLOB_KEYS)
+_TOP_KEYS = (
+    "version",
+    "sources",
+    "dialect",
+    "tables",
+    "tasks",
+    "declare",
+    "vocabulary",
+    *_ASSUMPTION_KEYS,
+    *TRIAGE_KEYS,
+)
 _QUERY_KEYS = ("horizon", "entity_columns", "time_column", "label_column")
 _TASK_KEYS = (
     *("target", "table", "label", "query", "description", "type", "filter"),
@@ -50,44 +64,56 @@ def load_config(path: Path | None, *, isolated: bool) -> Config:
 
 
 def _read(path: Path) -> Config | None:
+    try:
+        return parse_config(path.read_bytes(), path)
+    except OSError as error:
+        raise ConfigError(f"{path}: Cannot read the config file: {error.strerror}.") from error
+
+
+def parse_config(content: bytes, path: Path) -> Config | None:
+    """The config that `content` is at `path`; None for a pyproject.toml that has none."""
     with located(path):
         try:
-            values: Any = tomllib.loads(path.read_text(encoding="utf-8-sig"))
-        except OSError as error:
-            raise ConfigError(f"Cannot read the config file: {error.strerror}.") from error
+            text = content.decode("utf-8-sig")
+            values: Any = tomllib.loads(text)
         except ValueError as error:
             raise ConfigError(f"This is not valid TOML in UTF-8: {error}.") from error
         if path.name == "pyproject.toml":
             values = values.get("tool", {}).get("schemalint")
-        return None if values is None else _config(values, path)
+        return None if values is None else _config(values, path, text)
 
 
-def _config(values: object, path: Path) -> Config:
+def _config(values: object, path: Path, text: str) -> Config:
     # The version comes first: a later one may well have keys that this one lacks.
     if isinstance(values, dict) and values.get("version", VERSION) != VERSION:
         raise ConfigError(f"This schemalint reads version = {VERSION}, not {values['version']!r}.")
     section = Section(values, _TOP_KEYS)
     if section.get("version", int, str(VERSION)) is None:
         raise ConfigError(f"The version is missing. Add the line: version = {VERSION}")
-    return Config(
+    tasks = _each(section, "tasks", _task)
+    config = Config(
         path=path,
-        sources=tuple(_source(spec, path.parent) for spec in section.names("sources")),
+        sources=tuple(resolve_spec(spec, path.parent) for spec in section.names("sources")),
         dialect=section.text("dialect"),
         assumptions=_assumptions(section),
         tables=_each(section, "tables", _table),
-        tasks=_each(section, "tasks", _task),
+        tasks=tasks,
+        task_locations={
+            name: place for name in tasks for place in header_locations(path, text, f"tasks.{name}")
+        },
+        vocabulary=_vocabulary(section),
+        triage=read_triage(section, path, header_locations(path, text, "suppress")),
     )
+    for block in section.blocks("declare"):
+        with located("declare"):
+            config = add_declarations(config, block)
+    return config
 
 
-def _source(spec: str, folder: Path) -> str:
-    """A source as the working directory sees it."""
-    scheme, is_url, rest = spec.partition("://")
-    if is_url:
-        names_a_file = scheme.partition("+")[0] in ("sqlite", "duckdb") and rest.startswith("/")
-        return f"{scheme}:///{folder / rest[1:]}" if names_a_file else spec
-    if is_hub_name(spec, folder):
-        return spec
-    return str(folder / Path(spec).expanduser())
+def _vocabulary(section: Section) -> dict[str, tuple[str, ...]]:
+    with located("vocabulary"):
+        lists = Section(section.values.get("vocabulary", {}), list(Meaning))
+        return {meaning: lists.names(meaning) for meaning in lists.values}
 
 
 def _each(section: Section, key: str, read: Callable[[object], T]) -> dict[str, T]:
@@ -110,6 +136,7 @@ def _assumptions(section: Section) -> Assumptions:
         known=section.names("known"),
         not_known=section.names("not_known"),
         unread=section.names("unread"),
+        not_followed=section.names("not_followed"),
     )
 
 
@@ -141,16 +168,13 @@ def _foreign_key(values: object) -> KeySettings:
 def _task(values: object) -> TaskSettings:
     section = Section(values, _TASK_KEYS)
     _check_label_keys(section)
-    type_name = section.text("type")
-    if type_name and type_name not in list(TaskType):
-        raise ConfigError(f"Unknown type {type_name}. {suggestion(type_name, TaskType)}")
     return TaskSettings(
         target=section.text("target"),
         table=section.text("table"),
         label=section.text("label"),
         query=_query(section),
         description=section.text("description"),
-        type=TaskType(type_name) if type_name else None,
+        type=section.choice("type", TaskType),
         filter=section.text("filter"),
         prediction_time=section.text("prediction_time"),
         label_known_at=section.text("label_known_at"),

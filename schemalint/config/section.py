@@ -1,12 +1,15 @@
 """Typed access to one TOML table, with errors that say where the mistake is."""
 
-from collections.abc import Collection, Iterator
+import re
+from collections.abc import Collection, Iterable, Iterator
 from contextlib import contextmanager
 from datetime import UTC, date, datetime, timedelta
+from pathlib import Path
 from typing import Any, TypeVar
 
 from schemalint.errors import ConfigError, suggestion
 from schemalint.model.duration import parse_duration
+from schemalint.model.schema import Location
 
 T = TypeVar("T")
 
@@ -20,6 +23,16 @@ def located(place: object) -> Iterator[None]:
         if place is None:
             raise
         raise ConfigError(f"{place}: {error}") from error
+
+
+def header_locations(path: Path, text: str, key: str) -> list[Location]:
+    """The lines that open the table `key`. tomllib keeps no positions."""
+    header = re.compile(rf"\s*\[+\s*(tool\.schemalint\.)?{re.escape(key)}\s*\]")
+    return [
+        Location(str(path), number, 1, line)
+        for number, line in enumerate(text.split("\n"), 1)
+        if header.match(line.replace('"', ""))
+    ]
 
 
 class Section:
@@ -57,6 +70,16 @@ class Section:
         if not _is_names(names):
             raise self.wrong(key, "a string or a list of strings")
         return tuple(names)
+
+    def choice(self, key: str, choices: Iterable[T]) -> T | None:
+        by_name = {str(choice): choice for choice in choices}
+        name = self.text(key)
+        if name is not None and name not in by_name:
+            raise ConfigError(f"Unknown {key} {name}. {suggestion(name, by_name)}")
+        return None if name is None else by_name[name]
+
+    def blocks(self, key: str) -> list[object]:
+        return self.get(key, list, f"written as [[{key}]]") or []
 
     def groups(self, key: str) -> tuple[tuple[str, ...], ...]:
         """A list of lists of strings, or one list alone."""

@@ -5,7 +5,12 @@ from datetime import datetime, timedelta
 from pathlib import Path
 from typing import Literal
 
+from schemalint.model.finding import Severity
+from schemalint.model.report import Stage
+from schemalint.model.schema import Location
 from schemalint.model.task import TaskType
+
+GLOB_KEYS = ("known", "not_known", "unread", "not_followed")
 
 
 @dataclass(frozen=True)
@@ -19,6 +24,7 @@ class Assumptions:
     known: tuple[str, ...] = ()
     not_known: tuple[str, ...] = ()
     unread: tuple[str, ...] = ()
+    not_followed: tuple[str, ...] = ()
 
 
 @dataclass(frozen=True)
@@ -60,6 +66,26 @@ class TaskSettings:
 
 
 @dataclass(frozen=True)
+class SuppressionSettings:
+    rules: tuple[str, ...]
+    columns: tuple[str, ...]  # globs; empty: any
+    tasks: tuple[str, ...]  # empty: any
+    reason: str
+    stage: Stage | None
+    location: Location | None
+
+
+@dataclass(frozen=True)
+class TriageSettings:
+    select: tuple[str, ...] = ()
+    ignore: tuple[str, ...] = ()
+    fail_on: Severity = Severity.WARNING
+    exit_zero: bool = False
+    baseline: Path | None = None
+    suppressions: tuple[SuppressionSettings, ...] = ()
+
+
+@dataclass(frozen=True)
 class Config:
     path: Path | None = None  # None where there is no file
     sources: tuple[str, ...] = ()
@@ -67,3 +93,6 @@ class Config:
     assumptions: Assumptions = Assumptions()
     tables: dict[str, TableSettings] = field(default_factory=dict)
     tasks: dict[str, TaskSettings] = field(default_factory=dict)
+    task_locations: dict[str, Location] = field(default_factory=dict)
+    vocabulary: dict[str, tuple[str, ...]] = field(default_factory=dict)  # meaning -> words
+    triage: TriageSettings = TriageSettings()

@@ -7,9 +7,11 @@ from schemalint import verdict
 from schemalint.engines.engine import Engine
 from schemalint.errors import needs_extra
 from schemalint.graph import Reach
+from schemalint.model.report import Stage
 from schemalint.model.schema import Skipped
 from schemalint.model.task import Task, TaskType
 from schemalint.pipeline.lint import TaskOutcome, lint_task
+from schemalint.pipeline.triage import Triage
 from schemalint.probes.cells import fetch_cells
 from schemalint.probes.integrity import verify_structure
 from schemalint.probes.labels import build_labels
@@ -24,6 +26,7 @@ class Auditor:
         self,
         project: Project,
         engine: Engine,
+        triage: Triage,
         *,
         model: bool,
         seed: int,
@@ -31,6 +34,7 @@ class Auditor:
     ) -> None:
         self.project, self.engine, self.model, self.seed = project, engine, model, seed
         self.schema = project.source.schema
+        self.triage = triage
         self._progress = progress
 
     def run(self) -> list[TaskOutcome]:
@@ -51,8 +55,13 @@ class Auditor:
         return step
 
     def _audit(self, task: Task, step: Callable[[str], None]) -> TaskOutcome:
-        static, reach = lint_task(self.project, task), Reach(self.schema, task)
-        findings, skipped, result = static.findings, list(static.skipped), None
+        static, reach = (
+            lint_task(self.project, task, self.triage.selection),
+            Reach(self.schema, task),
+        )
+        skipped, result = list(static.skipped), None
+        # A suppressed column is no leak to the user, so the clean model keeps it.
+        findings = self.triage.suppress(static.findings)
         step("reading labels")
         labels = build_labels(self.engine, reach, self.seed)
 
@@ -81,7 +90,8 @@ class Auditor:
         report = replace(
             static.report, type=labels.type, labels=labels.counts, model=result, ranking=ranking
         )
-        return TaskOutcome(report, findings, skipped)
+        stages = frozenset(Stage) if result else frozenset([Stage.SCHEMA, Stage.ROWS])
+        return TaskOutcome(report, findings, skipped, stages)
 
     def _why_no_model(self, task_type: TaskType) -> str | None:
         if task_type in (TaskType.MULTILABEL, TaskType.RECOMMENDATION):

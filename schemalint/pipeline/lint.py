@@ -1,15 +1,16 @@
 """The static stage for one task: walk the key graph, run the rules, merge what they say."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from schemalint import verdict
 from schemalint.graph import Reach
-from schemalint.model.finding import Finding
-from schemalint.model.report import TaskReport
+from schemalint.model.finding import Action, Finding
+from schemalint.model.report import Stage, TaskReport
 from schemalint.model.schema import Skipped
 from schemalint.model.task import Task
 from schemalint.project import Project
 from schemalint.rules import run_rules
+from schemalint.triage.selection import Selection
 
 
 @dataclass(frozen=True)
@@ -17,13 +18,26 @@ class TaskOutcome:
     report: TaskReport
     findings: list[Finding]
     skipped: list[Skipped]
+    stages: frozenset[Stage] = frozenset([Stage.SCHEMA])  # those that ran
 
 
-def lint_task(project: Project, task: Task) -> TaskOutcome:
+def lint_task(project: Project, task: Task, selection: Selection) -> TaskOutcome:
     reach = Reach(project.source.schema, task)
     others = [other for other in project.all_tasks if other.name != task.name]
-    findings, skipped = run_rules(reach, others)
+    findings, skipped = run_rules(reach, others, project.vocabulary)
     columns = sum(len(reach.columns(table)) for table in reach.routes)
+    # Selection comes first: merging hands a column to one rule, which may be the one left out.
+    merged = verdict.merge(finding for finding in findings if finding.rule in selection)
     return TaskOutcome(
-        TaskReport(task, tuple(reach.routes), columns), verdict.merge(findings), skipped
+        TaskReport(task, tuple(reach.routes), columns),
+        [_placed(project, finding) for finding in merged],
+        skipped,
     )
+
+
+def _placed(project: Project, finding: Finding) -> Finding:
+    """A fault in the label, or in a source with no lines, points at the task in the config."""
+    if finding.location and finding.remedy.action != Action.FIX_LABEL:
+        return finding
+    place = project.config.task_locations.get(finding.task or "")
+    return replace(finding, location=place or finding.location)

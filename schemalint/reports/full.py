@@ -1,20 +1,30 @@
 """The report for people: a verdict on each task first, then each leak, then how it was measured."""
 
-from collections import Counter
+import shlex
 from collections.abc import Sequence
 
 from schemalint.model.finding import Evidence, Finding, Severity
 from schemalint.model.report import Report, TaskReport
 from schemalint.model.route import Sight
-from schemalint.model.schema import Schema
+from schemalint.model.schema import Location, Schema
 from schemalint.model.task import TableLabel, Task
 from schemalint.reports import measurements
-from schemalint.reports.page import INDENT, Page, Span
+from schemalint.reports.page import INDENT, LABEL_WIDTH, Page, Span
 from schemalint.reports.schema import inferred, schema_size, write_inferences, write_skipped
-from schemalint.reports.text import counted, listed
+from schemalint.reports.summary import (
+    caveats,
+    dialect_note,
+    headline,
+    patch_advice,
+    shown_hidden,
+    subject,
+)
+from schemalint.reports.survey import write_survey
+from schemalint.reports.text import counted, listed, printable
 
 SUMMARY_LEAKS = 14
 SUMMARY_COLUMNS = 2
+EXCERPT_WIDTH = 80  # on each side of the column; a dump may be one long line
 
 _STYLES = {Severity.ERROR: "bold red", Severity.WARNING: "bold yellow", Severity.NOTE: "cyan"}
 _SIGHTS = {
@@ -31,17 +41,23 @@ def render_report(report: Report, page: Page) -> str:
         findings.setdefault(finding.task, []).append(finding)
 
     page.line(*_verdict(report))
-    page.line((f"{listed(report.sources)}: {schema_size(report.schema)}", "dim"))
+    page.line(
+        (f"{listed(report.sources)}: {schema_size(report.schema)}. {dialect_note(report)}", "dim")
+    )
     for result in report.tasks:
         _write_summary(page, report.schema, result, findings[result.task.name])
-    for name, found in findings.items():
-        _write_findings(page, name or "the schema", found)
+    if report.survey:
+        write_survey(page, report.survey, _command(report))
+    else:
+        for name, found in findings.items():
+            _write_findings(page, name or "the schema", found)
     for result in report.tasks:
         _write_measurements(page, result)
 
     reached = {table for result in report.tasks for table in result.tables}
     write_inferences(page, report.schema, reached or report.schema.tables)
     write_skipped(page, "Not checked", report.skipped)
+    _write_triage(page, report)
     page.line()
     page.line(*_verdict(report))
     if report.leaks:
@@ -50,33 +66,38 @@ def render_report(report: Report, page: Page) -> str:
             "known at prediction time, list it under known in schemalint.toml."
         )
         page.line((advice, "dim"))
+    if report.patch:
+        page.line(patch_advice(report.patch))
+        page.line()
+        for line in report.patch.lines:
+            page.verbatim(line)
     return page.text()
 
 
+def _command(report: Report) -> str:
+    schema = report.schema
+    is_given = schema.dialect and not schema.dialect_inferred and "://" not in report.sources[0]
+    dialect = ["--dialect", str(schema.dialect)] if is_given else []
+    return shlex.join(["schemalint", "check", *report.sources, *dialect])
+
+
 def _verdict(report: Report) -> list[Span]:
-    if not report.tasks:
-        return [
-            ("No task was checked.", "bold yellow"),
-            " Name what is predicted with --target TABLE.COLUMN, or add a task to schemalint.toml.",
-        ]
-    tasks = counted(len(report.tasks), "task")
-    caveats = []
-    if report.command == "check":
-        caveats.append(" No row was read; schemalint audit reads them.")
-    if report.skipped:
-        caveats.append(f" Not checked: {counted(len(set(report.skipped)), 'item')}.")
-    if not report.leaks:
-        return [(f"No leak found in {tasks}.", "bold green"), *caveats]
-    if len(report.tasks) > 1:
-        tasks = f"{len({leak.task for leak in report.leaks})} of {tasks}"
-    worst = _STYLES[max(leak.severity for leak in report.leaks)]
-    headline = f"Found {counted(len(report.leaks), 'leak')} in {tasks}"
-    return [(headline, worst), f" ({_tally(report.findings)}).", *caveats]
+    style = "bold green" if report.tasks else "bold yellow"
+    if report.leaks:
+        style = _STYLES[max(leak.severity for leak in report.leaks)]
+    return [(headline(report), style), caveats(report)]
 
 
-def _tally(findings: Sequence[Finding]) -> str:
-    counts = Counter(finding.severity for finding in findings)
-    return listed(counted(counts[level], str(level)) for level in sorted(counts, reverse=True))
+def _write_triage(page: Page, report: Report) -> None:
+    if shown_hidden(report):
+        page.heading("Hidden")
+    for finding, by, reason in shown_hidden(report):
+        _write_note(page, finding)
+        page.line((f"{by}: {reason}", "dim"), indent=2 * INDENT)
+    if report.stale:
+        page.heading("Stale")
+    for stale in report.stale:
+        page.line(f"{stale.location or stale.by}: {stale.message}", indent=INDENT)
 
 
 def _write_summary(
@@ -121,7 +142,7 @@ def _write_leak_table(page: Page, leaks: Sequence[Finding]) -> None:
         [
             str(number),
             (str(leak.severity), _STYLES[leak.severity]),
-            _subject(leak, SUMMARY_COLUMNS),
+            subject(leak, SUMMARY_COLUMNS),
             str(leak.route.hops),
             leak.rule,
             *([_inflation(leak)] if measured else []),
@@ -145,10 +166,6 @@ def _inflation(leak: Finding) -> Span:
     return (value, "bold") if change.is_clear else (f"~{value}", "dim")
 
 
-def _subject(finding: Finding, limit: int | None = None) -> str:
-    return listed(finding.columns, limit) or finding.route.table
-
-
 def _write_findings(page: Page, name: str, findings: Sequence[Finding]) -> None:
     leaks = [finding for finding in findings if finding.is_leak]
     notes = [finding for finding in findings if not finding.is_leak]
@@ -165,20 +182,36 @@ def _write_findings(page: Page, name: str, findings: Sequence[Finding]) -> None:
     if notes:
         page.heading(f"Notes on {name}")
     for note in notes:
-        page.line(note.message, (f" [{note.rule}]", "dim"), indent=INDENT)
+        _write_note(page, note)
+
+
+def _write_note(page: Page, note: Finding) -> None:
+    place = f" {note.location}" if note.location else ""
+    page.line(note.message, (f" [{note.rule}]{place}", "dim"), indent=INDENT)
+
+
+def _write_excerpt(page: Page, location: Location) -> None:
+    page.field("Defined", str(location))
+    before = location.excerpt[: location.column - 1].expandtabs(1).lstrip()[-EXCERPT_WIDTH:]
+    rest = location.excerpt[location.column - 1 :].expandtabs(1)[:EXCERPT_WIDTH]
+    if rest.strip():
+        margin = f"{location.line:>{INDENT + LABEL_WIDTH - 3}} | "
+        marks = " " * len(printable(before)) + "^" * len(rest.split()[0])
+        page.verbatim((margin, "dim"), before + rest)
+        page.verbatim(("| ".rjust(len(margin)), "dim"), (marks, "bold"))
 
 
 def _write_leak(page: Page, number: int, leak: Finding) -> None:
     page.line()
     page.line(
         (f"{number}. {leak.severity} ", _STYLES[leak.severity]),
-        (_subject(leak), "bold"),
+        (subject(leak), "bold"),
         (f" [{leak.rule}]", "dim"),
     )
     page.line(leak.message, indent=INDENT)
     page.field("Path", str(leak.route), (f": {_SIGHTS[leak.route.sight]}", "dim"))
     if leak.location:
-        page.field("Defined", str(leak.location), (f"  {leak.location.excerpt.strip()}", "dim"))
+        _write_excerpt(page, leak.location)
     for index, evidence in enumerate(leak.evidence):
         page.field("" if index else "Evidence", evidence.summary, (_details(evidence), "dim"))
     if leak.effect:

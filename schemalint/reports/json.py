@@ -8,8 +8,9 @@ from typing import Any
 
 from schemalint.model.finding import Evidence, Finding
 from schemalint.model.measurement import ModelResult
-from schemalint.model.report import Report, TaskReport
+from schemalint.model.report import HiddenBy, Report, TaskReport
 from schemalint.model.schema import ColumnRef, Location, Schema, Table
+from schemalint.reports.summary import shown_hidden
 
 VERSION = 1
 DECIMALS = 6
@@ -25,7 +26,17 @@ def report_json(report: Report) -> str:
         findings=[_finding(finding) for finding in report.findings],
         skipped=[skipped._asdict() for skipped in report.skipped],
         tasks={result.task.name: _task(result) for result in report.tasks},
+        dialect=report.schema.dialect,
         inferred=_inferred(report.schema),
+        likely_targets=_names(report.survey.targets if report.survey else ()),
+        rules_left_out=report.rules_left_out,
+        hidden_counts={by: sum(each.by == by for each in report.hidden) for by in HiddenBy},
+        hidden=[
+            _finding(finding) | {"hidden_by": by, "reason": reason}
+            for finding, by, reason in shown_hidden(report)
+        ],
+        stale=[each._asdict() | {"location": _location(each.location)} for each in report.stale],
+        config_patch=report.patch and report.patch._asdict(),
     )
 
 
@@ -153,7 +164,7 @@ def _table(table: Table) -> Json:
 def _location(location: Location | None) -> Json | None:
     if location is None:
         return None
-    return {"path": location.path, "line": location.line, "column": location.column}
+    return location._asdict()
 
 
 def _names(columns: Iterable[ColumnRef]) -> list[str]:

@@ -73,7 +73,11 @@ def write_skipped(page: Page, title: str, skipped: Sequence[Skipped]) -> None:
 
 
 def _link(key: ForeignKey) -> str:
-    return f"{key.table}({listed(key.columns)}) -> {key.references}"
+    return f"{key.table}({listed(key.columns)}) -> {key.references}{_condition(key)}"
+
+
+def _condition(key: ForeignKey) -> str:
+    return " where {} = {!r}".format(*key.discriminator) if key.discriminator else ""
 
 
 def _roles(table: Table, column: str) -> str:
@@ -85,5 +89,5 @@ def _roles(table: Table, column: str) -> str:
     for key in table.foreign_keys:
         if column in key.columns:
             parent = f"{key.references}({listed(key.referenced_columns)})"
-            roles.append(f"-> {parent}{inferred(key.inferred)}")
+            roles.append(f"-> {parent}{_condition(key)}{inferred(key.inferred)}")
     return listed(roles)

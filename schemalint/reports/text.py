@@ -1,6 +1,7 @@
 """Small pieces of wording that the formats share."""
 
 from collections.abc import Iterable
+from pathlib import Path
 
 
 def printable(text: str) -> str:
@@ -17,3 +18,11 @@ def listed(items: Iterable[object], limit: int | None = None) -> str:
     if limit is None or len(names) <= limit:
         return ", ".join(names)
     return f"{', '.join(names[:limit])} and {len(names) - limit} more"
+
+
+def relative_path(path: str) -> str:
+    """A path from the working directory, where it lies within that."""
+    absolute = Path(path).resolve()
+    return (
+        absolute.relative_to(Path.cwd()) if absolute.is_relative_to(Path.cwd()) else absolute
+    ).as_posix()

@@ -1,0 +1,37 @@
+"""Choose a report's format, importing that one alone."""
+
+from typing import TYPE_CHECKING
+
+from schemalint.cli.output import Destination
+
+if TYPE_CHECKING:
+    from schemalint.model.report import Report
+
+
+def render(report: "Report", format_name: str, destination: Destination) -> str:
+    match format_name:
+        case "json":
+            from schemalint.reports.json import report_json
+
+            return report_json(report)
+        case "concise":
+            from schemalint.reports.concise import report_concise
+
+            return report_concise(report)
+        case "github":
+            from schemalint.reports.github import report_github
+
+            return report_github(report)
+        case "markdown":
+            from schemalint.reports.markdown import report_markdown
+
+            return report_markdown(report)
+        case "sarif":
+            from schemalint.api import manuals
+            from schemalint.reports.sarif import report_sarif
+
+            return report_sarif(report, manuals())
+        case _:
+            from schemalint.reports.full import render_report
+
+            return render_report(report, destination.page())

@@ -1,0 +1,1 @@
+"""Which findings a team sees: by rule, less those suppressed, baselined or already committed."""
