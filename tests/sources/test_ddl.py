@@ -70,6 +70,19 @@ CASES = [
     ("sqlite", "CREATE VIEW v AS SELECT *, 1 AS z FROM t; CREATE VIEW w AS SELECT * FROM v;" + T, "v(a,z) w(a,z) t(a)"),
     ("bigquery", "CREATE TABLE `p.d.t` (a STRUCT<x INT64, y STRING>, b INT64)", "t(a,b)"),
     ("spark", "CREATE TABLE t (a MAP<STRING, INT>) USING DELTA PARTITIONED BY (d DATE)", "t(a,d)"),
+    ("postgres", T + "\\set x 1\n\\copy t from 'it''s.csv'\nCOMMENT ON CONSTRAINT c ON t IS 'x'; ALTER TABLE t OWNER TO o;" + U, "t(a) u(id*)"),
+    ("postgres", "-- migrate:down\nDROP TABLE t;\n-- migrate:up\n" + T, "t(a)"),
+    ("postgres", "CREATE TABLE t (a bit varying(8)); CREATE TYPE e AS ENUM (); ALTER TABLE t ADD b e; DROP TYPE e CASCADE", "t(a)"),
+    ("postgres", KEYED + "ALTER TABLE t RENAME CONSTRAINT t_a_fkey TO k; ALTER TABLE t DROP CONSTRAINT k", "u(id*) t(a,b)"),
+    ("mysql", "USE mysql;" + U + "USE shop;" + T, "t(a)"),
+    ("sqlite", T + "CREATE TRIGGER g AFTER INSERT ON t BEGIN UPDATE t SET a = CASE WHEN a THEN 1 END; DELETE FROM t; END;" + U, "t(a) u(id*)"),
+    ("tsql", ":setvar x 1\nCREATE TABLE t (x xml(CONTENT dbo.c)) ON [PRIMARY] TEXTIMAGE_ON [PRIMARY]\nGO\nCREATE TABLE $(s).v (b int)", "t(x) v(b)"),
+    ("oracle", U + "CREATE TABLE t (a NUMBER CONSTRAINT f REFERENCES u ENABLE) PCTFREE 10\n/\nALTER TABLE t MODIFY (a NOT NULL ENABLE);", "u(id*) t(a) a>u.id"),
+    ("snowflake", "USE SCHEMA s; CREATE OR REPLACE TRANSIENT TABLE @x.t (a NUMBER AUTOINCREMENT START 1, v VARIANT) CLUSTER BY (a); // it's\nCREATE TABLE c CLONE @x.t", "t(a,v) c(a,v)"),
+    ("redshift", U + "CREATE TABLE t (a int ENCODE az64 REFERENCES u, b int IDENTITY(0, 1)) DISTKEY (a) COMPOUND SORTKEY (a, b); CREATE VIEW v AS SELECT a FROM t WITH NO SCHEMA BINDING", "u(id*) t(a,b) a>u.id v(a)"),
+    ("bigquery", "CREATE TABLE d.u (id INT64, PRIMARY KEY (id) NOT ENFORCED); CREATE TABLE d.t (a INT64 REFERENCES d.u (id) NOT ENFORCED, d DATE) PARTITION BY d OPTIONS (description = 'x')", "u(id*) t(a,d) a>u.id"),
+    ("spark", "CREATE TABLE ${db}.t USING DELTA AS SELECT CAST(NULL AS int) AS a WHERE 1 = 0; ALTER TABLE ${db}.t ADD COLUMNS (b STRING COMMENT 'x')", "t(a,b)"),
+    ("duckdb", U + "CREATE MACRO m(x) AS x + 1; CREATE TABLE t (a int REFERENCES u (id), s STRUCT(x int, y int), l int[]); CREATE TABLE q AS FROM t", "u(id*) t(a,s,l) a>u.id q(a,s,l)"),
 ]
 # fmt: on
 
@@ -142,7 +155,8 @@ def test_view_lineage_survives_a_rename(read, query, inputs, aggregates):
         "ALTER TABLE t FROBNICATE a",
         "INSERT INTO t VALUES ('open",
         "SELECT a INTO b FROM t",
-        "CREATE TRIGGER g AFTER INSERT ON t BEGIN UPDATE t SET a = 1; DROP TABLE t; END",
+        "CREATE TRIGGER g AFTER INSERT ON t EXECUTE FUNCTION elsewhere()",
+        "PREPARE s FROM @ddl",
     ],
 )
 def test_what_is_not_understood_is_reported(read, statement):
@@ -182,3 +196,73 @@ def test_bad_input(read, tmp_path):
         read("SELECT 1")
     with pytest.raises(SourceError, match="Could not read"):
         read_ddl([tmp_path / "missing.sql"], None)
+
+
+@pytest.mark.parametrize("codec", ["utf-8", "utf-16-le", "utf-16-be"])
+def test_a_byte_order_mark_chooses_the_codec(tmp_path, codec):
+    path = tmp_path / "a.sql"
+    path.write_bytes("\ufeffCREATE TABLE é (a int)\r\nGO\r\nCREATE TABLE b (y int)".encode(codec))
+    assert outline(read_ddl([path], None)) == "é(a) b(y)"
+
+
+def test_a_key_lifted_from_partitions_is_one_inferred_key(read):
+    parts = "".join(
+        f"CREATE TABLE p{n} PARTITION OF t FOR VALUES IN ({n}); ALTER TABLE p{n} ADD FOREIGN KEY (a) REFERENCES u;"
+        for n in (1, 2)
+    )
+    assert [key.inferred for key in read(U + T + parts).tables["t"].foreign_keys] == [True]
+
+
+@pytest.mark.parametrize(
+    ("dialect", "sql", "choices"),
+    [
+        ("mysql", "CREATE TABLE t (a enum('x', 'it''s'))", ("x", "it's")),
+        ("postgres", "CREATE TYPE s.e AS ENUM ('x'); CREATE TABLE t (a s.e); ALTER TYPE s.e ADD VALUE 'y'", ("x", "y")),
+        ("postgres", "CREATE TABLE t (a text CHECK (a IS NULL OR a IN ('x', 'y')))", ("x", "y")),
+        ("postgres", "CREATE TABLE t (a text, CHECK (((a)::text = ANY ((ARRAY['x'::character varying, 'y'::character varying])::text[]))))", ("x", "y")),
+        ("tsql", "CREATE TABLE t (a text, CHECK ([a] = N'x' OR [a] = N'y'))", ("x", "y")),
+        ("postgres", "CREATE TABLE t (a text CHECK (a NOT IN ('x')))", ()),
+        ("postgres", "CREATE TABLE t (a text CHECK (length(a) IN (2, 3)))", ()),
+        ("postgres", "CREATE TABLE t (a text CHECK (a IN ('x'))); ALTER TABLE t DROP CONSTRAINT t_a_check", ()),
+    ],
+)  # fmt: skip
+def test_choices(read, dialect, sql, choices):
+    assert read(sql, dialect).tables["t"].columns["a"].choices == choices
+
+
+def test_directives(read):
+    schema = read(
+        "-- schemalint: above table\n"
+        "CREATE TABLE t ( -- schemalint: beside table\n"
+        "  a int, -- net -- schemalint: beside a\n"
+        "  -- schemalint: above b\n"
+        "  b text DEFAULT '-- schemalint: text',\n"
+        "  c int, d int /* schemalint: beside d */,\n"
+        "  gone int -- schemalint: dropped\n"
+        ");\n"
+        "CREATE TABLE u (x int); -- schemalint: beside u\n"
+        "COMMENT ON COLUMN t.c IS 'schemalint: comment on c';\n"
+        "-- schemalint: above e\n"
+        "ALTER TABLE t\n ADD e int;\n"
+        "ALTER TABLE t DROP gone; ALTER TABLE t RENAME a TO z;\n"
+        "-- schemalint: stray\n"
+    )
+    assert {found.text: (found.table, found.column) for found in schema.directives} == {
+        "above table": ("t", None),
+        "beside table": ("t", None),
+        "beside a": ("t", "z"),
+        "above b": ("t", "b"),
+        "beside d": ("t", "d"),
+        "beside u": ("u", None),
+        "comment on c": ("t", "c"),
+        "above e": ("t", "e"),
+    }
+    table = schema.tables["t"]
+    assert [column.comment for column in table.columns.values()] == ["net", "", "", "", ""]
+    assert table.comment == ""
+    assert [skipped.what.rpartition(":")[2] for skipped in schema.skipped] == ["15"]
+
+
+def test_tsql_descriptions_are_comments(read):
+    call = "EXEC sys.sp_addextendedproperty N'MS_Description', N'it''s net', N'SCHEMA', [dbo], N'TABLE', [t], N'COLUMN', [a]"
+    assert read(T + call, "tsql").tables["t"].columns["a"].comment == "it's net"

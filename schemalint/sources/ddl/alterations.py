@@ -9,6 +9,7 @@ from schemalint.sources.ddl.definitions import (
     reported,
     set_type,
 )
+from schemalint.sources.ddl.lineage import generate
 from schemalint.sources.ddl.parsing import string_value
 from schemalint.sources.ddl.script import Fragment
 
@@ -20,7 +21,7 @@ _HARMLESS = (
     r"|(?:ALTER|MODIFY) (?:CONSTRAINT|INDEX)"
     r"|(?:ADD|DROP|TRUNCATE) (?:IF (?:NOT )?EXISTS )?PARTITION"
 )
-_HARMLESS_IN_MYSQL = r"(?:DROP|RENAME) (?:INDEX|KEY|CHECK)"
+_HARMLESS_IN_MYSQL = r"(?:DROP|RENAME) (?:INDEX|KEY)"
 _HARMLESS_ON_COLUMN = (
     r"SET (?:STATISTICS|STORAGE|COMPRESSION|GENERATED|INCREMENT|START|MASKING|TAG|(?:IN)?VISIBLE)"
     r"|SET\s*\(|RESET|RESTART|ADD GENERATED|DROP IDENTITY|(?:ADD|DROP) ROWGUIDCOL"
@@ -82,7 +83,7 @@ def _apply(catalog: Catalog, relation: Relation, verb: str, action: Fragment) ->
         relation.comment = string_value(action.code, catalog.dialect)
     elif verb in ("ATTACH", "DETACH") and action.take("PARTITION"):
         child = catalog.require(action.take_name())
-        child.parents = [relation] if verb == "ATTACH" else []
+        catalog.set_parents(child, [relation] if verb == "ATTACH" else [])
         child.kind = TableKind.PARTITION if verb == "ATTACH" else TableKind.TABLE
     else:
         raise NotUnderstoodError(f"this change to {relation.name} is not known")
@@ -95,7 +96,7 @@ def _listed(action: Fragment) -> list[Fragment]:
 def _drop(catalog: Catalog, relation: Relation, action: Fragment) -> None:
     if action.take("PRIMARY KEY"):
         relation.primary_key = []
-    elif action.take("CONSTRAINT|FOREIGN KEY"):
+    elif action.take("CONSTRAINT|FOREIGN KEY|CHECK"):
         action.take("IF EXISTS")
         relation.drop_constraint(action.take_name()[-1])
     else:
@@ -120,10 +121,15 @@ def _rename(catalog: Catalog, relation: Relation, action: Fragment) -> None:
     action.take("COLUMN")
     old = [] if action.take("TO|AS") else action.take_name()
     if old and action.take("TO"):
+        whole = action.cut(0)
         new = action.take_name()[-1]
         if not is_constraint_name:
-            catalog.rename_column(relation, relation.column(old[-1]), new)
+            rename_column(catalog, relation, old[-1], new, whole)
             return
+        relation.checks = [
+            check._replace(name=new) if check.name.casefold() == old[-1].casefold() else check
+            for check in relation.checks
+        ]
         for key in relation.keys:
             if key.name.casefold() == old[-1].casefold():
                 key.name = new
@@ -131,6 +137,13 @@ def _rename(catalog: Catalog, relation: Relation, action: Fragment) -> None:
             relation.primary_key_name = new
     else:
         rename_table(catalog, relation, old or action.take_name())
+
+
+def rename_column(catalog: Catalog, relation: Relation, old: str, new: str, at: Fragment) -> None:
+    column = relation.column(old)
+    catalog.rename_column(relation, column, new)
+    column.location = at.location
+    catalog.anchor(at, relation, column)
 
 
 def rename_table(catalog: Catalog, relation: Relation, parts: list[str]) -> None:
@@ -141,24 +154,36 @@ def rename_table(catalog: Catalog, relation: Relation, parts: list[str]) -> None
 def _alter_column(catalog: Catalog, relation: Relation, item: Fragment) -> None:
     action = item.cut(0)
     column = relation.column(action.take_name()[-1])
+    if action.peek(_HARMLESS_ON_COLUMN):
+        return
+    # A dump sets defaults far below the definition, which is the better place to point at.
+    if column.location is None or column.location.path != item.script.path:
+        column.location = item.location
     if found := action.take("(SET |DROP |NOT )?(?:NOT )?NULL"):
         column.nullable = (found[1] or "").upper().strip() in ("", "DROP")
     elif action.take("(?:SET )?DEFAULT|DROP DEFAULT"):
         column.default = None if action.code.upper() in ("", "NULL") else action.code
     elif action.take("(?:SET DATA )?TYPE"):
-        set_type(column, action.before(r"\b(?:USING|COLLATE)\b").code)
+        set_type(column, action.before(r"\b(?:USING|COLLATE)\b"))
     elif action.peek("COMMENT|SET OPTIONS"):
         column.comment = description(action)
     elif action.peek("DROP EXPRESSION"):
         relation.forget_lineage(column)
-    elif not action.peek(_HARMLESS_ON_COLUMN):
-        if action.peek("SET|DROP|ADD"):
-            raise NotUnderstoodError(f"this change to {column.name} is not known")
+    elif action.take("SET EXPRESSION AS"):
+        relation.forget_lineage(column)
+        generate(catalog, relation, column, action.code)
+    elif action.peek("SET|DROP|ADD"):
+        raise NotUnderstoodError(f"this change to {column.name} is not known")
+    else:
         _redefine(catalog, relation, column, item)
+        return
+    catalog.anchor(item, relation, column)
 
 
 def _redefine(catalog: Catalog, relation: Relation, column: Column, item: Fragment) -> None:
     comment, default, nullable = column.comment, column.default, column.nullable
+    if catalog.dialect == "mysql":
+        relation.forget_lineage(column)
     add_items(catalog, relation, [item])
     column.comment = column.comment or comment
     if catalog.dialect != "mysql":  # only there does a new definition replace the whole old one

@@ -11,7 +11,7 @@ from schemalint.errors import ConfigError, suggestion
 _ALIASES = {"postgresql": "postgres", "mariadb": "mysql", "mssql": "tsql", "sqlserver": "tsql"}
 _BACKSLASH_ESCAPES = {"mysql", "bigquery", "snowflake", "spark", "databricks", "hive", "clickhouse"}
 _DOLLAR_QUOTES = {"postgres", "redshift", "snowflake", "duckdb", "databricks"}
-_SAMPLE_LENGTH = 200_000
+_SAMPLE_LENGTH = 50_000
 
 # Lower-case patterns that few other dialects accept. The first dialect wins a tie.
 _SIGNS = {
@@ -20,7 +20,8 @@ _SIGNS = {
     r" with(out)?\stime\szone comment\son\s text\[\]",
     "mysql": r"auto_increment engine\s*= /\*!\d charset\b \sunsigned\b delimiter\s ` tinyint\(1"
     r" on\supdate\scurrent_timestamp \senum\s?\(' \scomment\s' longtext\b",
-    "sqlite": r"autoincrement\b pragma\s without\srowid sqlite_ datetime\('now strftime\("
+    "sqlite": r"autoincrement\b key\sautoincrement pragma\s without\srowid sqlite_"
+    r" datetime\('now strftime\("
     r" julianday\( \)\s*strict\b \n\s*\[\w+\]\s+integer\b",
     "tsql": r"\ngo\s*\n dbo\]?\. clustered\b datetime2 uniqueidentifier getdate\( \(max\)"
     r" \sidentity\s?\(\d set\sansi_ \spersisted\b \n\s*\[\w+\]\s+\[?(int|nvarchar)\b",

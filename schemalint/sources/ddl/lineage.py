@@ -21,7 +21,7 @@ def generate(catalog: Catalog, relation: Relation, column: Column, expression: s
     """Record that `column` is computed from others in its row."""
     tree = parse(f"SELECT {expression}", catalog.dialect)
     inputs = [found for node in tree.find_all(exp.Column) if (found := relation.find(node.name))]
-    relation.lineage.append(Lineage(column, inputs, Mechanism.GENERATED))
+    relation.lineage.append(Lineage(column, inputs, Mechanism.GENERATED, location=column.location))
 
 
 def trace_view(catalog: Catalog, view: Relation, definition: str) -> None:
@@ -33,9 +33,9 @@ def trace_view(catalog: Catalog, view: Relation, definition: str) -> None:
         query = parse(f"SELECT * FROM {text.before(_VIEW_TAIL).code}", catalog.dialect)
     else:
         query = parse(text.before(f"{_VIEW_TAIL}|;").code, catalog.dialect)
-    tracer = _Tracer(catalog)
+    tracer = Tracer(catalog)
     view.lineage = []
-    for index, output in enumerate(tracer.outputs(query, _Scope())):
+    for index, output in enumerate(tracer.outputs(query, Scope())):
         if index == len(view.columns):
             name = output.name
             if not name or any(column.name == name for column in view.columns):
@@ -53,47 +53,68 @@ def trace_view(catalog: Catalog, view: Relation, definition: str) -> None:
 
 
 @dataclass
-class _Output:
+class Output:
     name: str
     inputs: list[Column] = field(default_factory=list)
     kind: ValueKind = ValueKind.OTHER
     aggregates: Relation | None = None
     rows_of: Relation | None = None  # the table that an aggregate of this value would fold
 
-    def absorb(self, other: "_Output") -> None:
+    def absorb(self, other: "Output") -> None:
         self.inputs = list({id(c): c for c in (*self.inputs, *other.inputs)}.values())
         self.aggregates = self.aggregates or other.aggregates
         self.rows_of = self.rows_of or other.rows_of
 
 
 @dataclass
-class _Scope:
-    named_queries: dict[str, list[_Output]] = field(default_factory=dict)
-    sources: dict[str, list[_Output]] = field(default_factory=dict)
-    outer: "_Scope | None" = None
+class Scope:
+    named_queries: dict[str, list[Output]] = field(default_factory=dict)
+    sources: dict[str, list[Output]] = field(default_factory=dict)
+    outer: "Scope | None" = None
+    records: dict[str, list[Output]] = field(default_factory=dict)  # read only as name.column
 
-    def lookup(self, table: str, name: str) -> _Output | None:
-        for alias, outputs in self.sources.items():
-            if table.casefold() in ("", alias):
-                for output in outputs:
-                    if output.name.casefold() == name.casefold():
-                        return output
+    def lookup(self, table: str, name: str) -> Output | None:
+        table, name = table.casefold(), name.casefold()
+        sources = [outputs for alias, outputs in self.sources.items() if table in ("", alias)]
+        for outputs in (*sources, self.records.get(table, [])):
+            for output in outputs:
+                if output.name.casefold() == name:
+                    return output
         return self.outer.lookup(table, name) if self.outer else None
 
 
-class _Tracer:
-    def __init__(self, catalog: Catalog) -> None:
-        self.catalog = catalog
+def outputs_of(relation: Relation, *, former_names: bool) -> list[Output]:
+    named = [(column.name, column) for column in relation.columns]
+    if former_names:
+        named += relation.former_columns.items()
+    return [Output(name, [column], column.kind, rows_of=relation) for name, column in named]
+
+
+class Tracer:
+    """Follows the values of a query back to the catalog's columns."""
+
+    def __init__(self, catalog: Catalog, *, former_names: bool = False) -> None:
+        self.catalog, self.former_names = catalog, former_names
         self.missing: list[str] = []
 
-    def outputs(self, query: exp.Expr, outer: _Scope, *, filters: bool = False) -> list[_Output]:
-        """With `filters`, a value also depends on what picks its rows, as in a scalar subquery."""
-        scope = _Scope(dict(outer.named_queries), outer=outer)
-        for cte in query.ctes if isinstance(query, exp.Query) else []:
+    def relation(self, table: exp.Table) -> Relation | None:
+        parts = [part.name for part in table.parts] or [""]
+        former = self.catalog.former_tables.get(parts[-1].casefold()) if self.former_names else None
+        return self.catalog.find(self.catalog.name(parts)) or former
+
+    def with_named_queries(self, statement: exp.Expr, outer: Scope) -> Scope:
+        scope = Scope(dict(outer.named_queries), outer=outer)
+        for cte in statement.args["with_"].expressions if statement.args.get("with_") else []:
             body, name = cte.this, cte.alias.casefold()
             if isinstance(body, exp.SetOperation):  # may be recursive
                 scope.named_queries[name] = _renamed(self.outputs(body.this, scope), cte)
-            scope.named_queries[name] = _renamed(self.outputs(body, scope), cte)
+            outputs = self.outputs(body, scope) if isinstance(body, exp.Query | exp.Values) else []
+            scope.named_queries[name] = _renamed(outputs, cte)
+        return scope
+
+    def outputs(self, query: exp.Expr, outer: Scope, *, filters: bool = False) -> list[Output]:
+        """With `filters`, a value also depends on what picks its rows, as in a scalar subquery."""
+        scope = self.with_named_queries(query, outer)
         if isinstance(query, exp.Subquery | exp.Paren):
             return self.outputs(query.this, scope, filters=filters)
         if isinstance(query, exp.SetOperation):
@@ -103,62 +124,62 @@ class _Tracer:
                 output.absorb(other)
             return left
         if isinstance(query, exp.Values):
-            return [_Output("") for _ in query.expressions[0].expressions]
+            return [Output("") for _ in query.expressions[0].expressions]
         if not isinstance(query, exp.Select):
             raise NotUnderstoodError("its query is not a SELECT")
         outputs = self._select(query, scope)
         if filters and (where := query.args.get("where")):
-            condition = self._value(where, scope)
+            condition = self.value(where, scope)
             for output in outputs:
                 output.absorb(condition)
         return outputs
 
-    def _select(self, select: exp.Select, scope: _Scope) -> list[_Output]:
+    def _select(self, select: exp.Select, scope: Scope) -> list[Output]:
         if source := select.args.get("from_"):
-            self._add_source(source.this, scope)
+            self.add_source(source.this, scope)
         for join in select.args.get("joins") or []:
-            self._add_source(join.this, scope)
-        outputs: list[_Output] = []
+            self.add_source(join.this, scope)
+        outputs: list[Output] = []
         for projection in select.expressions:
             if isinstance(projection, exp.Star | exp.Column) and projection.is_star:
                 outputs += _expand_star(projection, scope)
                 continue
-            output = self._value(projection, scope)
+            output = self.value(projection, scope)
             if not output.name and isinstance(projection, exp.Func):
                 output.name = projection.sql_name().lower()
             outputs.append(output)
             scope.sources.setdefault(" aliases", []).append(output)
         return outputs
 
-    def _add_source(self, node: exp.Expr, scope: _Scope) -> None:
+    def add_source(self, node: exp.Expr, scope: Scope) -> None:
         inner = node.this
         outputs = None
         if isinstance(node, exp.Table) and isinstance(inner, exp.Identifier):
             outputs = self._table(node, scope)
         elif isinstance(node, exp.Subquery) and isinstance(inner, exp.Table | exp.Subquery):
-            self._add_source(inner, scope)  # brackets around a join
+            self.add_source(inner, scope)  # brackets around a join
         elif isinstance(inner, exp.Query):
             outputs = self.outputs(inner, scope, filters=isinstance(node, exp.Lateral))
         else:  # a table function: each of its columns comes from its arguments
-            value = self._value(node, scope)
+            value = self.value(node, scope)
             outputs = [replace(value, name=n) for n in node.alias_column_names or [node.alias]]
         if outputs is not None:
             scope.sources[node.alias_or_name.casefold()] = _renamed(outputs, node)
         for join in node.args.get("joins") or []:
-            self._add_source(join.this, scope)
+            self.add_source(join.this, scope)
 
-    def _table(self, table: exp.Table, scope: _Scope) -> list[_Output]:
+    def _table(self, table: exp.Table, scope: Scope) -> list[Output]:
         if not table.db and table.name.casefold() in scope.named_queries:
             return scope.named_queries[table.name.casefold()]
-        relation = self.catalog.find(self.catalog.name([part.name for part in table.parts]))
+        relation = self.relation(table)
         if relation is None or relation.untraced_query:
             if table.name.casefold() != "dual":
                 self.missing.append(table.name)
             return []
-        return [_Output(c.name, [c], c.kind, rows_of=relation) for c in relation.columns]
+        return outputs_of(relation, former_names=self.former_names)
 
-    def _value(self, expression: exp.Expr, scope: _Scope) -> _Output:
-        value = _Output(expression.output_name if not isinstance(expression, exp.Literal) else "")
+    def value(self, expression: exp.Expr, scope: Scope) -> Output:
+        value = Output(expression.output_name if not isinstance(expression, exp.Literal) else "")
         core = expression.unalias()
         parts = []
         for node in expression.walk(prune=lambda node: isinstance(node, exp.Query)):
@@ -177,13 +198,13 @@ class _Tracer:
         return value
 
 
-def _renamed(outputs: list[_Output], node: exp.Expr) -> list[_Output]:
+def _renamed(outputs: list[Output], node: exp.Expr) -> list[Output]:
     names = node.alias_column_names
     renamed = [replace(output, name=name) for output, name in zip(outputs, names, strict=False)]
     return renamed + outputs[len(names) :]
 
 
-def _expand_star(projection: exp.Expr, scope: _Scope) -> list[_Output]:
+def _expand_star(projection: exp.Expr, scope: Scope) -> list[Output]:
     table = projection.text("table").casefold()
     star = projection.this if isinstance(projection, exp.Column) else projection
     seen = {column.name.casefold() for column in star.args.get("except_") or []}
@@ -201,7 +222,7 @@ def _is_running(aggregate: exp.Expr) -> bool:
     return isinstance(window, exp.Window) and bool(window.args.get("order"))
 
 
-def _folded_table(aggregate: exp.Expr, scope: _Scope) -> Relation | None:
+def _folded_table(aggregate: exp.Expr, scope: Scope) -> Relation | None:
     for column in aggregate.find_all(exp.Column):
         if (found := scope.lookup(column.table, column.name)) and found.rows_of:
             return found.rows_of
@@ -212,7 +233,7 @@ def _folded_table(aggregate: exp.Expr, scope: _Scope) -> Relation | None:
     return min(reversed(tables), key=lambda table: table.name in referred, default=None)
 
 
-def _kind(core: exp.Expr, parts: list[_Output]) -> ValueKind:
+def _kind(core: exp.Expr, parts: list[Output]) -> ValueKind:
     if isinstance(core, exp.Cast):
         return value_kind(core.to.sql())
     if isinstance(core, exp.Count):

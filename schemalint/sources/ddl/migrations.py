@@ -3,7 +3,7 @@
 import re
 from pathlib import Path
 
-_UNDOES = re.compile(r"(?:.*\.)?down\.sql|\d+.*[_-]down\.sql|U\d[\d._]*__.*", re.IGNORECASE)
+_UNDOES = re.compile(r"(?:.*\.)?down\.sql|U\d[\d._]*__.*", re.IGNORECASE)
 _FLYWAY = re.compile(r"(?:(?P<kind>[VB])(?P<version>\d+(?:[._]\d+)*)|R)(?:__.*|\.sql)")
 
 

@@ -1,6 +1,7 @@
 """The one door to sqlglot's parser."""
 
 import logging
+import re
 
 import sqlglot
 from sqlglot import exp
@@ -28,6 +29,8 @@ def parse(sql: str, dialect: str) -> exp.Expr:
 
 def string_value(sql: str, dialect: str) -> str:
     """The text of a string literal, or nothing for NULL."""
+    if plain := re.fullmatch(r"[Nn]?'([^'\\]*)'", sql):  # nothing in it to unescape
+        return plain[1]
     tree = parse(f"SELECT {sql}", dialect)
     texts = (exp.Literal, exp.National, exp.RawString, exp.ByteString, exp.Heredoc, exp.Identifier)
     return "".join(node.name for node in tree.find_all(*texts))

@@ -1,23 +1,34 @@
 """Turn the catalog's final state into a Schema in which every name is resolved."""
 
 from collections import Counter
+from collections.abc import Iterator
+from dataclasses import replace
 
 from schemalint.model.schema import (
     ColumnRef,
     Derivation,
+    Directive,
     ForeignKey,
+    Mechanism,
     Schema,
     Table,
-    TableKind,
+    ValueKind,
 )
 from schemalint.sources.ddl.catalog import (
     DEFAULT_SCHEMAS,
     Catalog,
     DeclaredKey,
+    Lineage,
     NotUnderstoodError,
     Relation,
+    Remark,
 )
+from schemalint.sources.ddl.checks import type_name
+from schemalint.sources.ddl.directives import split_comment
 from schemalint.sources.ddl.lineage import trace_view
+from schemalint.sources.ddl.writes import trace_trigger
+
+_MYSQL_SYSTEM_SCHEMAS = ("mysql", "sys", "information_schema", "performance_schema")
 
 
 def resolve(catalog: Catalog) -> Schema:
@@ -29,6 +40,9 @@ def resolve(catalog: Catalog) -> Schema:
                 trace_view(catalog, relation, query)
             except NotUnderstoodError as error:
                 catalog.skip(relation.location, error)
+    directives = [found for pair in names.items() for found in _directives(*pair)]
+    for relation in names:
+        _apply_types(catalog, relation)
     tables = {
         name: Table(
             name,
@@ -47,18 +61,41 @@ def resolve(catalog: Catalog) -> Schema:
             except NotUnderstoodError as error:
                 catalog.skip(key.location, f"a foreign key of {relation.name}: {error}")
                 continue
-            if resolved not in tables[resolved.table].foreign_keys:
-                tables[resolved.table].foreign_keys.append(resolved)
-    if catalog.triggers:
-        catalog.skip(
-            catalog.triggers[0],
-            f"what triggers write is not read ({len(catalog.triggers)} found, the first here)",
-        )
-    return Schema(tables, _derivations(names), skipped=catalog.skipped, dialect=catalog.dialect)
+            keys = tables[resolved.table].foreign_keys
+            if not resolved.inferred or all(replace(k, inferred=True) != resolved for k in keys):
+                keys.append(resolved)
+    derivations = _derivations(catalog, names)
+    skipped = list(dict.fromkeys(catalog.skipped))
+    return Schema(tables, derivations, directives, skipped, catalog.dialect)
+
+
+def _directives(relation: Relation, name: str) -> Iterator[Directive]:
+    """Those from the script's comments, and those taken out of the database's own."""
+    remarks = list(relation.remarks)
+    relation.comment, texts = split_comment(relation.comment)
+    remarks += [Remark(None, text, relation.location) for text in texts]
+    for column in relation.columns:
+        if column.comment:
+            column.comment, texts = split_comment(column.comment)
+            remarks += [Remark(column, text, column.location) for text in texts]
+    for subject, text, location in remarks:
+        if subject is None or any(subject is column for column in relation.columns):
+            yield Directive(name, subject.name if subject else None, text, location)
+
+
+def _apply_types(catalog: Catalog, relation: Relation) -> None:
+    for column in relation.columns if catalog.types else ():
+        if column.kind is ValueKind.OTHER and (named := catalog.types.get(type_name(column))):
+            column.kind, column.choices = named
+    for check in relation.checks:
+        if check.choices:
+            check.columns[0].choices = check.choices
 
 
 def _shown_names(catalog: Catalog) -> dict[Relation, str]:
     relations = [relation for relation in catalog.relations if not relation.temporary]
+    if catalog.dialect == "mysql":  # a dump of all databases holds the server's own tables
+        relations = [r for r in relations if r.name.schema not in _MYSQL_SYSTEM_SCHEMAS]
     uses = Counter(relation.name.table for relation in relations)
     default = DEFAULT_SCHEMAS.get(catalog.dialect, "")
     names = {}
@@ -68,20 +105,11 @@ def _shown_names(catalog: Catalog) -> dict[Relation, str]:
     return names
 
 
-def _whole(relation: Relation) -> Relation:
-    """A partition's keys belong to the table that it is part of."""
-    seen = set()
-    while relation.kind is TableKind.PARTITION and relation not in seen:
-        seen.add(relation)
-        relation = relation.parents[0]
-    return relation
-
-
 def _foreign_key(
     catalog: Catalog, names: dict[Relation, str], relation: Relation, key: DeclaredKey
 ) -> ForeignKey:
     found = catalog.find(key.target)
-    owner, target = _whole(relation), found and _whole(found)
+    owner, target = relation.whole(), found and found.whole()
     if target is None or target not in names or owner not in names:
         raise NotUnderstoodError(f"it refers to {key.target}, which is not defined")
     referenced = [target.column(name) for name in key.target_columns] or target.primary_key
@@ -92,28 +120,35 @@ def _foreign_key(
         tuple(owner.column(column.name).name for column in key.columns),
         names[target],
         tuple(column.name for column in referenced),
+        inferred=owner is not relation,  # declared on a partition, so not on all of the rows
     )
 
 
-def _derivations(names: dict[Relation, str]) -> list[Derivation]:
+def _lineage(catalog: Catalog, relation: Relation) -> Iterator[Lineage]:
+    yield from relation.lineage
+    for check in relation.checks:
+        for column in check.columns:
+            others = [other for other in check.columns if other is not column]
+            yield Lineage(column, others, Mechanism.CHECK, location=check.location)
+    for trigger in relation.triggers.values():
+        yield from trace_trigger(catalog, trigger)
+
+
+def _derivations(catalog: Catalog, names: dict[Relation, str]) -> list[Derivation]:
+    found = [lineage for relation in names for lineage in _lineage(catalog, relation)]
+    used = {id(column) for lineage in found for column in (lineage.column, *lineage.inputs)}
     refs = {
         id(column): ColumnRef(name, column.name)
         for relation, name in names.items()
         for column in relation.columns
+        if id(column) in used
     }
-    derivations = []
-    for lineage in (lineage for relation in names for lineage in relation.lineage):
+    derivations: dict[Derivation, Derivation] = {}
+    for lineage in found:
         inputs = frozenset(refs[id(column)] for column in lineage.inputs if id(column) in refs)
         aggregates = names.get(lineage.aggregates) if lineage.aggregates else None
-        if inputs or aggregates:
-            column = lineage.column
-            derivations.append(
-                Derivation(
-                    refs[id(column)],
-                    inputs,
-                    lineage.mechanism,
-                    aggregates=aggregates,
-                    location=column.location,
-                )
-            )
-    return derivations
+        if (ref := refs.get(id(lineage.column))) and (inputs or aggregates or lineage.rewrites):
+            claim = Derivation(ref, inputs, lineage.mechanism, lineage.rewrites, aggregates)
+            location = lineage.location or lineage.column.location
+            derivations.setdefault(claim, replace(claim, location=location))
+    return list(derivations.values())

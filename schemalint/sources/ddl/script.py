@@ -5,13 +5,15 @@ from bisect import bisect_right
 from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cache, cached_property
+from itertools import accumulate
 
 from schemalint.model.schema import Location
 from schemalint.sources.ddl.catalog import NotUnderstoodError
 from schemalint.sources.ddl.dialects import lexicon
 
 _EXCERPT_LENGTH = 300
-_PART = r"""(?:[\w$#@]|(?<=\$)\{[^}]*\}|\{\{[^}]*\}\})+|"[^"]*"|`[^`]*`|\[[^\]]*\]|'[^']*'"""
+_PART = r"""(?:\w+|\$\(\w+\)|[$#@]|(?<=\$)\{[^}]*\}|\{\{[^}]*\}\})+|"[^"]*"|`[^`]*`|\[[^\]]*\]|'[^']*'"""
+_TRAILING_COMMENT = re.compile(r"[ \t,;]*(?:(?:--|#)(.*)|/\*(?!!)(.*?)\*/)")
 _BRACKET = re.compile(r"[()]")
 _TYPE_BRACKETS = r"\b(?:ARRAY|STRUCT|MAP|RANGE)\s*<"
 
@@ -21,15 +23,26 @@ class Script:
     path: str
     text: str
     dialect: str
+    origin: Location | None = None  # for text that stood in a string: where that string is
+
+    @cached_property
+    def has_directives(self) -> bool:
+        return "schemalint:" in self.text
+
+    @cached_property
+    def _lines(self) -> list[str]:
+        return self.text.split("\n")
 
     @cached_property
     def _line_starts(self) -> list[int]:
-        return [0, *(match.end() for match in re.finditer("\n", self.text))]
+        return [0, *accumulate(len(line) + 1 for line in self._lines)]
 
     def location(self, offset: int) -> Location:
+        if self.origin:
+            return self.origin
         line = bisect_right(self._line_starts, offset)
         start = self._line_starts[line - 1]
-        excerpt = self.text[start : start + _EXCERPT_LENGTH].partition("\n")[0].rstrip()
+        excerpt = self._lines[line - 1][:_EXCERPT_LENGTH].rstrip()
         return Location(self.path, line, offset - start + 1, excerpt)
 
 
@@ -71,9 +84,9 @@ class Fragment:
         return self.script.location(self.offset)
 
     def cut(self, start: int, end: int | None = None) -> "Fragment":
-        code = self.code[start:end]
-        start += len(code) - len(code.lstrip())
-        code = code.strip()
+        padded = self.code[start:end].rstrip()
+        code = padded.lstrip()
+        start += len(padded) - len(code)
         return Fragment(
             self.script, self.offset + start, code, self.mask[start : start + len(code)]
         )
@@ -87,6 +100,20 @@ class Fragment:
             self._advance(match.end())
         return match
 
+    def search(self, pattern: str) -> re.Match[str] | None:
+        """Match anywhere, inside brackets too."""
+        return _compiled(pattern.replace(" ", r"\s+"), re.IGNORECASE).search(self.mask)
+
+    def without(self, start: int, end: int) -> "Fragment":
+        """The same text with a stretch blanked."""
+        code, mask = (f"{t[:start]}{' ' * (end - start)}{t[end:]}" for t in (self.code, self.mask))
+        return Fragment(self.script, self.offset, code, mask)
+
+    def take_text(self, count: int) -> "Fragment":
+        text = self.cut(0, count)
+        self._advance(count)
+        return text
+
     def take_name(self) -> list[str]:
         """The unquoted parts of a dotted name. A placeholder counts as a name."""
         parts = []
@@ -96,7 +123,7 @@ class Fragment:
                 part = part[1:-1].replace(part[-1] * 2, part[-1])
             parts += part.split(".") if self.script.dialect == "bigquery" else [part]
             self._advance(match.end())
-            if not self.take(r"\.+"):
+            if not (self.mask.startswith(".") and self.take(r"\.+")):
                 return parts
         raise NotUnderstoodError("a name is missing")
 
@@ -122,11 +149,11 @@ class Fragment:
     def find_all(self, pattern: str) -> Iterator[re.Match[str]]:
         """Matches outside all brackets."""
         depth = angles = 0
-        for match in _scanner(pattern).finditer(self.mask):
+        for match in _scanner(pattern, "<" in self.mask).finditer(self.mask):
             mark = match[0]
             if mark in ("(", "[", ")", "]"):
                 depth += 1 if mark in "([" else -1
-            elif mark.endswith("<"):
+            elif mark[-1:] == "<":
                 angles += 1
             elif mark == ">":
                 angles = max(angles - 1, 0)
@@ -141,15 +168,19 @@ class Fragment:
 
     def items(self) -> "list[Fragment]":
         """The pieces between top-level commas."""
+        if "," not in self.mask:
+            return [item] if (item := self.cut(0)) else []
         commas = [match.start() for match in self.find_all(",")]
         bounds = zip([-1, *commas], [*commas, len(self.mask)], strict=True)
         return [item for start, end in bounds if (item := self.cut(start + 1, end))]
 
     def trailing_comment(self) -> str:
         """A comment that follows on the same line, with no other definition in between."""
-        pattern = _compiled(r"[ \t,;]*(?:(?:--|#)(.*)|/\*(?!!)(.*?)\*/)")
-        match = pattern.match(self.script.text, self.offset + len(self.code))
-        return (match[1] or match[2] or "").strip() if match else ""
+        match = _TRAILING_COMMENT.match(self.script.text, self.offset + len(self.code))
+        if not match:
+            return ""
+        comment = match[1] or match[2] or ""
+        return comment.partition("schemalint:")[0].strip().removesuffix("--").strip()
 
     def _advance(self, count: int) -> None:
         code = self.code[count:].lstrip()
@@ -167,6 +198,7 @@ def _keywords(pattern: str) -> re.Pattern[str]:
 
 
 @cache
-def _scanner(pattern: str) -> re.Pattern[str]:
+def _scanner(pattern: str, has_angles: bool) -> re.Pattern[str]:
     spaced = pattern.replace(" ", r"\s+")
-    return re.compile(rf"[()\[\]>]|{_TYPE_BRACKETS}|{spaced}", re.IGNORECASE)
+    angles = f"|>|{_TYPE_BRACKETS}" if has_angles else ""
+    return re.compile(rf"[()\[\]]{angles}|{spaced}", re.IGNORECASE)

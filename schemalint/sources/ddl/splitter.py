@@ -9,7 +9,8 @@ from schemalint.sources.ddl.dialects import lexicon
 from schemalint.sources.ddl.script import Script
 
 _FLAGS = re.IGNORECASE | re.MULTILINE
-_DOWN_SECTION = re.compile(r"^--\s*(\+goose down|\+migrate down|migrate:down)\b", _FLAGS)
+_SECTION = r"--[ \t]*(?:\+goose |\+migrate |migrate:)"
+_DOWN_SECTION = re.compile(rf"{_SECTION}down\b[\s\S]*?(?={_SECTION}up\b|\Z)", _FLAGS)
 _VERSIONED_COMMENT = re.compile(r"(/\*!\d*)(.*?)\*/", re.DOTALL)
 _SPACE = re.compile(r"\s*")
 _BATCH_END = r"^[ \t]*(?:GO(?:[ \t]+\d+)?[ \t;]*(?:--.*)?|/[ \t]*)$"
@@ -43,10 +44,10 @@ class Statement(NamedTuple):
 
 
 def split(script: Script) -> Iterator[Statement]:
-    text, dialect = _effective_text(script), script.dialect
+    text, dialect = effective_text(script), script.dialect
     has_batches = dialect in ("tsql", "oracle") and bool(re.search(_BATCH_END, text, _FLAGS))
     position, delimiter = 0, ";"
-    while (position := _skip_space(text, position, dialect)) < len(text):
+    while (position := skip_space(text, position, dialect)) < len(text):
         line = _CLIENT_LINE.match(text, position)
         if line and line["delimiter"]:
             delimiter = line["delimiter"]
@@ -70,17 +71,16 @@ def split(script: Script) -> Iterator[Statement]:
             yield statement
 
 
-def _effective_text(script: Script) -> str:
+def effective_text(script: Script) -> str:
     """The text that a forward migration runs, with every offset kept."""
     text = script.text
-    if down := _DOWN_SECTION.search(text):
-        text = text[: down.start()]
+    text = _DOWN_SECTION.sub(lambda down: " " * len(down[0]), text)
     if script.dialect == "mysql":
         text = _VERSIONED_COMMENT.sub(lambda match: f"{' ' * len(match[1])}{match[2]}  ", text)
     return text
 
 
-def _skip_space(text: str, position: int, dialect: str) -> int:
+def skip_space(text: str, position: int, dialect: str) -> int:
     while space := _SPACE.match(text, position):
         position = space.end()
         found = lexicon(dialect).match(text, position)

@@ -3,9 +3,11 @@
 import re
 
 from schemalint.model.schema import Column, TableKind
-from schemalint.sources.ddl.alterations import alter_table, rename_table
+from schemalint.sources.ddl import checks, triggers
+from schemalint.sources.ddl.alterations import alter_table, rename_column, rename_table
 from schemalint.sources.ddl.catalog import Catalog, NotUnderstoodError, Relation
 from schemalint.sources.ddl.definitions import add_items, copy_columns, description, reported
+from schemalint.sources.ddl.directives import attach_directives
 from schemalint.sources.ddl.lineage import MissingInputError, trace_view
 from schemalint.sources.ddl.parsing import string_value
 from schemalint.sources.ddl.script import Fragment, Script
@@ -18,11 +20,11 @@ _MODIFIERS = (
     r"|(?:ALGORITHM|DEFINER)\s*=\s*\S+|SQL\s+SECURITY\s+\w+)\s+)*"
 )
 _IRRELEVANT = re.compile(
-    rf"(?:(?:CREATE|ALTER|DROP)\s+{_MODIFIERS}(?:INDEX|SEQUENCE|FUNCTION|PROC|PROCEDURE|PACKAGE"
-    r"|TYPE|DOMAIN|EXTENSION|AGGREGATE|OPERATOR|CAST|COLLATION|ROLE|USER|LOGIN|POLICY|RULE|EVENT"
+    rf"(?:(?:CREATE|ALTER|DROP)\s+{_MODIFIERS}(?:INDEX|SEQUENCE|PACKAGE|TYPE\s+BODY"
+    r"|EXTENSION|AGGREGATE|OPERATOR|CAST|COLLATION|ROLE|USER|LOGIN|POLICY|EVENT"
     r"|STATISTICS|PUBLICATION|SERVER|TABLESPACE|SYNONYM|LANGUAGE|TEXT\s+SEARCH|CATALOG|DEFAULT"
     r"|WAREHOUSE|STAGE|MACRO|SYSTEM|SCHEMA\s+COLLECTION)"
-    r"|(?:CREATE|ALTER)\s+DATABASE|(?:ALTER|DROP)\s+TRIGGER|ALTER\s+SESSION(?!.*CURRENT_SCHEMA)"
+    r"|(?:CREATE|ALTER)\s+DATABASE|(?:EN|DIS)ABLE\s+TRIGGER|ALTER\s+SESSION(?!.*CURRENT_SCHEMA)"
     r"|COMMENT\s+ON\s+(?!TABLE|COLUMN|VIEW|MATERIALIZED)\w+|SET(?!\s+(?:\w+\s+)?search_path)"
     r"|INSERT|UPDATE|DELETE|REPLACE|MERGE|TRUNCATE|COPY|LOAD|BULK|GRANT|REVOKE|DENY|COMMIT|ROLLBACK"
     r"|START|SAVEPOINT|RELEASE|END|LOCK|UNLOCK|PRAGMA|ANALYZE|VACUUM|REINDEX|REFRESH|CLUSTER|FLUSH"
@@ -31,13 +33,34 @@ _IRRELEVANT = re.compile(
 )
 _PROCEDURAL = r"DO|BEGIN|DECLARE|IF|ELSE|WHILE"
 _CHANGES_TABLES = re.compile(
-    rf"\b(?:(?:CREATE|ALTER|DROP|RENAME)\s+{_MODIFIERS}(?:TABLE|VIEW)|EXECUTE(?!\s+(?:FUNC|PROC)))",
+    rf"\b(?:(?:CREATE|ALTER|DROP|RENAME)\s+{_MODIFIERS}(?:TABLE|VIEW|TRIGGER)|EXECUTE(?!\s+(?:FUNC|PROC)))",
     re.IGNORECASE,
 )
+# Statements about anything but tables and views, by the first letter of their verb.
+_OBJECTS = {
+    "TRIGGER": {
+        "C": triggers.create_trigger,
+        "A": triggers.alter_trigger,
+        "D": triggers.drop_trigger,
+    },
+    "RULE": {"C": triggers.create_rule, "A": triggers.alter_trigger, "D": triggers.drop_trigger},
+    "FUNCTION": {
+        "C": triggers.create_routine,
+        "A": triggers.alter_routine,
+        "D": triggers.drop_routine,
+    },
+    "TYPE": {"C": checks.create_type, "A": checks.alter_type, "D": checks.drop_type},
+}
+_OBJECTS |= {
+    "PROC": _OBJECTS["FUNCTION"],
+    "PROCEDURE": _OBJECTS["FUNCTION"],
+    "DOMAIN": _OBJECTS["TYPE"],
+}
+_ON_OBJECT = rf"(CREATE|ALTER|DROP) ({_MODIFIERS})(TABLE|VIEW|{'|'.join(_OBJECTS)})"
 
 
 def apply_script(catalog: Catalog, script: Script) -> None:
-    catalog.search_path = [""]
+    catalog.search_path, catalog.anchors = [""], []
     outer_path = None  # set while reading the tables nested in a CREATE SCHEMA
     for offset, text, terminated, unclosed in split(script):
         if unclosed:
@@ -46,7 +69,7 @@ def apply_script(catalog: Catalog, script: Script) -> None:
                 "a quote, comment or block is never closed, so statements near it may be lost",
             )
         if not _IRRELEVANT.match(text):
-            statement = Fragment.of(script, offset, text)
+            statement, catalog.statement = Fragment.of(script, offset, text), offset
             with reported(catalog, statement):
                 if not statement.take("CREATE SCHEMA(?: IF NOT EXISTS)?(?: AUTHORIZATION)?"):
                     _apply(catalog, statement)
@@ -56,15 +79,15 @@ def apply_script(catalog: Catalog, script: Script) -> None:
                     catalog.search_path += outer_path
         if terminated and outer_path:
             catalog.search_path, outer_path = outer_path, None
+    if script.has_directives:
+        attach_directives(catalog, script)
 
 
 def _apply(catalog: Catalog, statement: Fragment) -> None:
-    start = statement.cut(0)
-    if found := statement.take(rf"(CREATE|ALTER|DROP) ({_MODIFIERS})(TABLE|VIEW|TRIGGER)"):
+    if found := statement.take(_ON_OBJECT):
         verb, modifiers, kind = (group.upper() for group in found.groups())
-        if kind == "TRIGGER":
-            if verb == "CREATE":
-                catalog.triggers.append(start.location)
+        if kind in _OBJECTS:
+            _OBJECTS[kind][verb[0]](catalog, statement)
         elif verb == "DROP":
             _drop(catalog, statement)
         elif verb == "CREATE":
@@ -93,6 +116,7 @@ def _apply(catalog: Catalog, statement: Fragment) -> None:
     elif statement.peek("SELECT|WITH"):
         if statement.after(r"(?<!INSERT\s)\bINTO (?![@#]|TEMP|OUTFILE)"):
             raise NotUnderstoodError("a table made by SELECT INTO is not read")
+        _check_calls(catalog, statement)
     elif statement.peek(_PROCEDURAL):
         if _CHANGES_TABLES.search(statement.code):
             raise NotUnderstoodError("what this block does to tables depends on run time")
@@ -100,9 +124,16 @@ def _apply(catalog: Catalog, statement: Fragment) -> None:
         raise NotUnderstoodError("this statement is not known")
 
 
+def _check_calls(catalog: Catalog, query: Fragment) -> None:
+    for name in re.findall(r"(\w+)\"?\s*\(", query.code):
+        routine = catalog.routine([name])
+        if routine and _CHANGES_TABLES.search(triggers.routine_text(routine)):
+            raise NotUnderstoodError(f"what {name} does to tables depends on run time")
+
+
 def _create(catalog: Catalog, statement: Fragment, kind: TableKind, modifiers: str) -> None:
     optional = statement.take("IF NOT EXISTS")
-    location = statement.location
+    location, whole = statement.location, statement.cut(0)
     relation = Relation(catalog.new_name(statement.take_name()), kind, location)
     relation.temporary = "TEMP" in modifiers or relation.name.table.startswith("#")
     existing = catalog.get(relation.name)
@@ -110,12 +141,13 @@ def _create(catalog: Catalog, statement: Fragment, kind: TableKind, modifiers: s
         return
     if "VIRTUAL" in modifiers:
         raise NotUnderstoodError("the columns of a virtual table are up to its module")
+    catalog.anchor(whole, relation, None)
     body = None
     if statement.peek(r"\((?!\s*(?:SELECT|WITH)\b)"):
         opening = statement.cut(0, 1)
         relation.comment = opening.trailing_comment()
         body = statement.take_group()
-    query = statement.after(r"\bAS\b(?=[\s(]*(?:SELECT|WITH|VALUES|TABLE)\b)|(?=\bSELECT\b)")
+    query = statement.after(r"\bAS\b(?=[\s(]*(?:SELECT|WITH|VALUES|TABLE|FROM)\b)|(?=\bSELECT\b)")
     if not (body is not None or query or statement.peek("PARTITION OF|LIKE|CLONE")):
         raise NotUnderstoodError("it has neither a column list nor a query")
     if existing and ("REPLACE" in modifiers or existing.name.table == relation.name.table):
@@ -155,11 +187,11 @@ def _create_from_list(
             copy_columns(source, relation)
             relation.set_primary_key([column.name for column in source.primary_key])
             if found[1]:
-                relation.kind, relation.parents = TableKind.PARTITION, [source]
+                relation.kind = TableKind.PARTITION
+                catalog.set_parents(relation, [source])
         elif options.take("INHERITS"):
-            relation.parents = [
-                catalog.require(p.take_name()) for p in options.take_group().items()
-            ]
+            parents = options.take_group().items()
+            catalog.set_parents(relation, [catalog.require(p.take_name()) for p in parents])
             for parent in relation.parents:
                 copy_columns(parent, relation)
     items = body.items() if body else []
@@ -220,8 +252,31 @@ def _call(catalog: Catalog, statement: Fragment) -> None:
         kind = arguments[2].upper() if len(arguments) > 2 else "OBJECT"
         if kind == "COLUMN" and len(parts) > 1:
             relation = catalog.require(parts[:-1])
-            catalog.rename_column(relation, relation.column(parts[-1]), arguments[1])
+            rename_column(catalog, relation, parts[-1], arguments[1], statement)
         elif kind == "OBJECT":
             rename_table(catalog, catalog.require(parts), [arguments[1]])
-    elif not procedure.endswith("extendedproperty"):
-        raise NotUnderstoodError("what it runs is known only at run time")
+    elif procedure in ("sp_addextendedproperty", "sp_updateextendedproperty"):
+        _describe(catalog, statement)
+    elif procedure != "sp_dropextendedproperty":
+        routine = catalog.routine([procedure])
+        if (
+            not routine
+            or not routine.overloads
+            or _CHANGES_TABLES.search(triggers.routine_text(routine))
+        ):
+            raise NotUnderstoodError("what it runs is known only at run time")
+
+
+def _describe(catalog: Catalog, arguments: Fragment) -> None:
+    """T-SQL's comments: a property's name and value, then pairs such as 'TABLE', 'orders'."""
+    values = []
+    for item in arguments.items():
+        item.take(r"@\w+\s*=")
+        item.take_text(1 if item.peek("N'_*'") else 0)
+        values.append(item.take_name()[-1] if item.peek(r"\w+|'_*'|\[_*\]") else "")
+    levels = dict(zip(map(str.upper, values[2::2]), values[3::2], strict=False))
+    table = levels.pop("TABLE", None) or levels.pop("VIEW", None)
+    if table and values[0] == "MS_Description" and levels.keys() <= {"SCHEMA", "COLUMN"}:
+        relation = catalog.require([levels.get("SCHEMA", "dbo"), table])
+        owner = relation.column(levels["COLUMN"]) if "COLUMN" in levels else relation
+        owner.comment = values[1]
