@@ -14,7 +14,7 @@ from schemalint.config.settings import Config
 from schemalint.model.finding import Finding, Severity
 from schemalint.model.schema import Schema
 from schemalint.pipeline.history import state_of
-from schemalint.sources.migrations import find_scripts
+from schemalint.sources.ddl import migration_files
 from schemalint.triage.since import Since, State
 from schemalint.triage.subjects import divide
 
@@ -23,7 +23,7 @@ def replay(
     folder: Path, dialect: str | None, config: Config
 ) -> Iterator[tuple[Path, bool, list[Finding]]]:
     """Each migration, whether a task was checked after it, and the leaks it introduced."""
-    scripts = find_scripts(folder)
+    scripts = migration_files(folder)
     before = State(Schema())
     for count, script in enumerate(scripts, 1):
         after = state_of([str(path) for path in scripts[:count]], dialect, config, {})

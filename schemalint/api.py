@@ -3,7 +3,7 @@
 from collections.abc import Callable, Collection, Sequence
 from contextlib import closing
 from dataclasses import replace
-from typing import Unpack
+from typing import Unpack, cast
 
 from schemalint.errors import ConfigError, SourceError, needs_extra, suggestion
 from schemalint.model.report import Report
@@ -61,7 +61,7 @@ def audit(
 def read_schema(sources: Sequence[str] = (), **options: Unpack[SourceOptions]) -> Schema:
     """What was read, with declared and inferred keys and time columns."""
     _refuse_unknown(options, SourceOptions.__optional_keys__)
-    return load_project(sources, ProjectOptions(**options)).source.schema
+    return load_project(sources, cast(ProjectOptions, options)).source.schema
 
 
 def _refuse_unknown(options: Collection[str], known: Collection[str]) -> None:

@@ -156,8 +156,9 @@ def test_schema_and_explain():
 @pytest.mark.parametrize(
     ("arguments", "unwanted"),
     [
-        (CHECK, {"torch", "duckdb", "numpy", "pandas", "sqlalchemy"}),
+        (CHECK, {"torch", "duckdb", "numpy", "pandas", "sqlalchemy", "rich"}),
         ([*CHECK, "--format", "json"], {"rich"}),
+        ([*CHECK, "--format", "concise"], {"rich"}),
         (["audit", "--help"], {"rich", "sqlglot", "networkx"}),
     ],
 )

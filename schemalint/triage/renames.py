@@ -1,5 +1,6 @@
 """Tell which tables and columns of a schema are those of an earlier one, under any name."""
 
+import re
 from pathlib import Path
 
 from schemalint.model.schema import Column, Location, Schema, Table
@@ -35,27 +36,39 @@ def _is_same_table(old: Table, new: Table) -> bool:
 def _earlier_column(old: Table, new: Table, name: str) -> str | None:
     if name in old.columns:
         return name
-    column, position = new.columns[name], list(new.columns).index(name)
-    for index, earlier in enumerate(old.columns.values()):
-        if earlier.name not in new.columns and (
-            earlier.name.casefold() == name.casefold()
-            or _is_same_text(earlier.location, column.location)
-            or (index == position and _is_edited_in_place(earlier, column))
-        ):
+    column, names = new.columns[name], list(new.columns)
+    position = names.index(name)
+    # ADD COLUMN appends, so a column ahead of an old one was renamed rather than added.
+    is_within = any(later in old.columns for later in names[position + 1 :])
+    gone = [
+        (i, each) for i, each in enumerate(old.columns.values()) if each.name not in new.columns
+    ]
+    for _, earlier in gone:
+        if earlier.name.casefold() == name.casefold() or _says_renamed(earlier, column):
+            return earlier.name
+    for index, earlier in gone:
+        is_alike = (earlier.declared_type, earlier.nullable) == (
+            column.declared_type,
+            column.nullable,
+        )
+        if index == position and is_alike and (is_within or _share_a_file(earlier, column)):
             return earlier.name
     return None
 
 
 def _is_same_text(old: Location | None, new: Location | None) -> bool:
-    """A RENAME in a later migration leaves the definition where it was."""
+    """Renaming a table leaves its definition where it was."""
     return old is not None and new is not None and old[1:] == new[1:] and _file(old) == _file(new)
 
 
-def _is_edited_in_place(old: Column, new: Column) -> bool:
-    if old.location is None or new.location is None:
-        return False
-    is_alike = (old.declared_type, old.nullable) == (new.declared_type, new.nullable)
-    return is_alike and _file(old.location) == _file(new.location)
+def _says_renamed(old: Column, new: Column) -> bool:
+    """A renamed column is located at its RENAME, CHANGE or sp_rename, which has both names."""
+    names = rf"\b{re.escape(old.name)}\W+(TO\W+)?{re.escape(new.name)}\b"
+    return bool(new.location and re.search(names, new.location.excerpt, re.IGNORECASE))
+
+
+def _share_a_file(old: Column, new: Column) -> bool:
+    return bool(old.location and new.location and _file(old.location) == _file(new.location))
 
 
 def _file(location: Location) -> tuple[str, ...]:
