@@ -17,6 +17,13 @@ text. No rule flags a column that is declared known, or that the model does not 
 | error | Shown by a declaration or by lineage. |
 | warning | Likely, from structure and names. |
 | note | Worth a look; does not fail a run. |
+
+Names and comments are read in English, German, Spanish, French and Portuguese, in any casing, run
+together or abbreviated. A language's words count only in a schema that is written in it.
+
+To add a rule from another package, name a module in the `schemalint.rules` entry point group. It
+needs a `NAME`, a docstring, and a function `check(context)` that yields findings, as the modules
+in `rules/catalogue/` have.
 """
 
 

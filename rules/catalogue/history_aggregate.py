@@ -45,13 +45,13 @@ since a relational model can aggregate the visible rows itself.
 """
 
 from collections.abc import Iterator
-from functools import cache
 
 from schemalint.model.finding import Basis, Finding, Severity
 from schemalint.model.schema import ColumnRef, Mechanism, Skipped, Table, ValueKind
 from schemalint.rules.reasoning import remedies, tables
 from schemalint.rules.reasoning.context import Context, Suspicion
 from schemalint.rules.reasoning.names import Name, stem
+from schemalint.rules.reasoning.reading import Reading, per_table
 from schemalint.vocabulary import Meaning, singular, words
 
 NAME = "history-aggregate"
@@ -63,48 +63,45 @@ _NOT_THE_SUBJECT = (Meaning.AGGREGATE, Meaning.EXTREME, Meaning.TIME, Meaning.ID
 def check(context: Context) -> Iterator[Finding | Skipped]:
     if not context.reach.is_timed:
         yield context.no_clock(f"{NAME} over tables other than {context.entity.name}")
-    histories = cache(lambda table: _histories(context, context.schema.tables[table]))
     for ref in context.visible_suspects():
-        if context.name(ref.column).has(Meaning.PRIOR):
-            continue
-        if suspicion := _derived(context, ref) or _named(context, ref, histories(ref.table)):
+        if suspicion := suspect(context, ref):
             yield context.report(NAME, suspicion, ref)
 
 
-def _grows(context: Context, table: Table) -> bool:
+def suspect(context: Reading, ref: ColumnRef) -> Suspicion | None:
+    if context.column_name(ref).has(Meaning.PRIOR):
+        return None
+    return _derived(context, ref) or _named(context, ref)
+
+
+def _grows(context: Reading, table: Table) -> bool:
     """Whether the table has rows that the model should not see, and an aggregate would."""
     if table is context.entity:
         return True
-    if not context.reach.is_timed or tables.is_part(context, table):
+    if not context.is_timed or tables.is_part(context, table):
         return False
     return bool(table.time_column) or context.table_name(table.name).ends_with(Meaning.EVENT)
 
 
-def _histories(context: Context, table: Table) -> list[Table]:
+@per_table
+def _histories(context: Reading, table: Table) -> list[Table]:
     """The growing tables that a column here could summarise: children, then grandchildren."""
-    graph = context.reach.graph
     # A one-to-one extension, such as user_stats, summarises its parent's children.
     owners = [key.references for key in table.foreign_keys if key.columns == table.primary_key]
-    children = [
-        child
-        for owner in (table.name, *owners)
-        if owner in graph
-        for child in graph.predecessors(owner)
-    ]
-    grandchildren = [name for child in dict.fromkeys(children) for name in graph.pred[child]]
-    names = dict.fromkeys((*children, *grandchildren))
-    found = (context.schema.tables[name] for name in names if name != table.name)
-    return [child for child in found if _grows(context, child)]
+    children = [c for owner in (table.name, *owners) for c in context.children.get(owner, ())]
+    grandchildren = [c for child in children for c in context.children.get(child.name, ())]
+    found = {child.name: child for child in (*children, *grandchildren) if child is not table}
+    return [child for child in found.values() if _grows(context, child)]
 
 
-def _derived(context: Context, ref: ColumnRef) -> Suspicion | None:
+def _derived(context: Reading, ref: ColumnRef) -> Suspicion | None:
     for derivation in context.lineage.writers(ref):
         source = context.schema.tables.get(derivation.aggregates or "")
         is_live = derivation.rewrites or derivation.mechanism == Mechanism.VIEW
         if source is None or not is_live or tables.is_part(context, source):
             continue
         is_period = tables.is_journal(context, context.schema.tables[ref.table])
-        if not is_period and (context.reach.is_timed or source is context.entity):
+        if not is_period and (context.is_timed or source is context.entity):
             claim = f"is an aggregate of {source.name} that is not cut off at the prediction time"
             evidence = f"A {derivation.mechanism} computes {ref} from the rows of {source.name}."
             remedy = remedies.recompute(ref)
@@ -112,9 +109,13 @@ def _derived(context: Context, ref: ColumnRef) -> Suspicion | None:
     return None
 
 
-def _named(context: Context, ref: ColumnRef, histories: list[Table]) -> Suspicion | None:
-    table, name = context.schema.tables[ref.table], context.name(ref.column)
-    if ref.column in table.key_columns or name.is_settled or tables.is_journal(context, table):
+def _named(context: Reading, ref: ColumnRef) -> Suspicion | None:
+    table, name = context.schema.tables[ref.table], context.column_name(ref)
+    if (
+        ref.column in table.key_columns
+        or context.is_settled(ref)
+        or tables.is_journal(context, table)
+    ):
         return None
     kind = context.schema.column(ref).kind
     is_moment = context.is_time(ref) and name.has(Meaning.EXTREME)
@@ -124,6 +125,8 @@ def _named(context: Context, ref: ColumnRef, histories: list[Table]) -> Suspicio
     if not (is_moment or is_figure):
         return None
 
+    may_fold = name.has(Meaning.AGGREGATE, Meaning.EXTREME, Meaning.RATING) or _plurals(name)
+    histories = _histories(context, table) if may_fold else []
     if source := next((t for t in histories if _summarises(context, ref, t)), None):
         evidence = f"Its name reads as an aggregate of {source.name}, rows that come under it."
         if name.has(Meaning.BOUND):
@@ -135,9 +138,9 @@ def _named(context: Context, ref: ColumnRef, histories: list[Table]) -> Suspicio
         remedy = remedies.recompute(ref)
         return Suspicion(Severity.WARNING, claim, Basis.STRUCTURE, evidence, remedy)
 
-    if not is_figure or not context.reach.is_timed or name.has(Meaning.BOUND):
+    if not is_figure or not context.is_timed or name.has(Meaning.BOUND):
         return None
-    if _builds_up(context, table, name, bool(histories)):
+    if _is_counter(context, ref) or _builds_up(context, table, name, bool(histories)):
         evidence = f"{ref.column} names a figure that keeps changing after its row is created."
         return Suspicion(Severity.WARNING, _CLAIM, Basis.NAME, evidence, remedies.recompute(ref))
     if name.has(Meaning.AVERAGE) and histories and not tables.is_event(context, table):
@@ -147,9 +150,9 @@ def _named(context: Context, ref: ColumnRef, histories: list[Table]) -> Suspicio
     return None
 
 
-def _summarises(context: Context, ref: ColumnRef, child: Table) -> bool:
+def _summarises(context: Reading, ref: ColumnRef, child: Table) -> bool:
     """Whether the column's name reads as a fold of the child's rows or of one of its columns."""
-    table, name = context.schema.tables[ref.table], context.name(ref.column)
+    table, name = context.schema.tables[ref.table], context.column_name(ref)
     own = context.table_name(table.name).stems()
     child_name = context.table_name(child.name)
     subject = name.stems(*_NOT_THE_SUBJECT) - own
@@ -157,7 +160,7 @@ def _summarises(context: Context, ref: ColumnRef, child: Table) -> bool:
     if name.has(Meaning.RATE) and not name.has(Meaning.OUTCOME, Meaning.EVENT, Meaning.DURATION):
         return False  # interest_rate and tax_pct are terms
 
-    rows = {stem(word) for word, _ in child_name.phrases[-1:]} - own
+    rows = {stem(word) for word, _ in child_name.head} - own
     if rows & subject and (folds or rows & _plurals(name)):
         return True
     # An order's total_price is its own, whatever columns its children have.
@@ -170,13 +173,28 @@ def _summarises(context: Context, ref: ColumnRef, child: Table) -> bool:
         return is_bare and child_name.has(Meaning.FEEDBACK, Meaning.RATING)
     if not name.has(Meaning.AVERAGE) and context.is_new_row(table):
         return False
-    return bool(subject) and any(
-        subject == context.name(column).stems(*_NOT_THE_SUBJECT) - child_name.stems()
-        for column in child.columns.keys() - child.key_columns
-    )
+    return bool(subject) and subject in _subjects(context, child)
 
 
-def _builds_up(context: Context, table: Table, name: Name, has_history: bool) -> bool:
+@per_table
+def _subjects(context: Reading, table: Table) -> set[frozenset[str]]:
+    """What each of the table's values is about."""
+    own = context.table_name(table.name).stems()
+    values = table.columns.keys() - table.key_columns
+    return {context.name(column).stems(*_NOT_THE_SUBJECT) - own for column in values}
+
+
+def _is_counter(context: Reading, ref: ColumnRef) -> bool:
+    """Whether it starts from zero and counts things that happen."""
+    name, default = context.column_name(ref), context.schema.column(ref).default or ""
+    happens = {stem(word) for word in name.saying(Meaning.EVENT, but_not=[Meaning.PART])}
+    happens -= context.table_name(ref.table).stems()
+    counts = name.saying(Meaning.AGGREGATE, but_not=[Meaning.RATE]) or happens & _plurals(name)
+    is_whole = context.schema.column(ref).kind == ValueKind.INTEGER
+    return bool(happens and counts) and is_whole and default.strip("()'") == "0"
+
+
+def _builds_up(context: Reading, table: Table, name: Name, has_history: bool) -> bool:
     """Whether the name alone says so, as it must where the rows it counts are not in the schema."""
     counts = name.has(Meaning.AGGREGATE)
     reactions = {stem(phrase.split()[-1]) for phrase in name.saying(Meaning.FEEDBACK)}

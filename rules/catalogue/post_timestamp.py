@@ -7,10 +7,9 @@ On every row that the model sees:
 - **Errors:** columns declared not known at prediction time; columns that `ON UPDATE` or a trigger
   rewrites; columns computed from either.
 - **Warnings:** outcomes that a row can be inserted without (`delivered_at`, `refund_amount`);
-  overwritten state (`current_tier`, `last_login_at`, a `status` on rows that change); the closing
-  edge of a history row (`valid_to`); keys that point forward in time (`winning_bid_id`).
-- **Notes:** a status with no sign that it changes; a step listed before the task's own prediction
-  time; a convention that most tables follow (`updated_at`), once for all but the target's table.
+  update stamps; columns whose comment says that they are filled in later.
+- **Notes:** a step listed before the task's own prediction time; a convention that most tables
+  follow (`updated_at`), once for all but the target's table.
 
 A task with no prediction time is checked for declarations, and otherwise on its own table only.
 
@@ -34,8 +33,8 @@ CREATE TABLE parcels (
 
 ## What passes
 
-`promised_by`: a date in the future, known now. So do earlier figures, lookup tables, keys that
-point back (`reply_to_id`), and what a row says about its own event (`refunds.refund_amount`).
+`promised_by`: a date in the future, known now. So do earlier figures, lookup tables, and what
+a row says about its own event (`refunds.refund_amount`).
 
 ## Remedy
 
@@ -44,48 +43,41 @@ also be written after the prediction time. To keep its history, move it to rows 
 was written, or recompute it as of the prediction time.
 """
 
-from collections import Counter, defaultdict
 from collections.abc import Iterator
 
-from schemalint.model.finding import Action, Basis, Finding, Remedy, Severity
-from schemalint.model.schema import ColumnRef, Mechanism, Skipped, TableKind
-from schemalint.rules.reasoning import remedies
+from schemalint.model.finding import Basis, Finding, Severity
+from schemalint.model.schema import ColumnRef, Skipped, Table
+from schemalint.rules.reasoning import remedies, tables
 from schemalint.rules.reasoning.context import Context, Suspicion
-from schemalint.rules.reasoning.late_cells import suspect_late_cell
-from schemalint.rules.reasoning.lineage import describe
+from schemalint.rules.reasoning.late_cells import report_late_cells
+from schemalint.rules.reasoning.life_cycle import (
+    is_history,
+    is_past_tense,
+    outcome_words,
+    own_event,
+    shows_change,
+    shows_life_cycle,
+)
+from schemalint.rules.reasoning.names import stem
+from schemalint.rules.reasoning.reading import Reading
 from schemalint.vocabulary import Meaning
 
 NAME = "post-timestamp"
 
-_FEWEST_TABLES_OF_A_CONVENTION = 4
-
 
 def check(context: Context) -> Iterator[Finding | Skipped]:
-    cases = _declared(context)
-    suspects = list(context.visible_suspects())
-    if not context.reach.is_timed:
-        suspects = [ref for ref in suspects if ref.table == context.entity.name]
-        if len(context.reach.routes) > 1:
-            yield context.no_clock(f"{NAME} beyond {context.entity.name}")
-    for ref in suspects:
-        if ref in cases:
-            continue
-        if suspicion := _rewritten(context, ref) or suspect_late_cell(context, ref):
-            cases[ref] = suspicion
-    cases |= _computed_from(context, cases)
+    if not context.is_timed and len(context.reach.routes) > 1:
+        yield context.no_clock(f"{NAME} beyond {context.entity.name}")
+    yield from report_late_cells(context, NAME, suspect, _declared(context))
 
-    conventions = _conventions(context)
-    followers = defaultdict(list)
-    for ref, suspicion in cases.items():
-        if not context.may_be_seen(ref):
-            continue
-        is_apart = ref.table == context.entity.name or suspicion.basis == Basis.DECLARATION
-        if ref.column in conventions and not is_apart:
-            followers[ref.column].append(ref)
-        else:
-            yield context.report(NAME, suspicion, ref)
-    for name, refs in followers.items():
-        yield context.report(NAME, _convention_note(name, conventions[name], len(refs)), *refs)
+
+def suspect(context: Reading, ref: ColumnRef) -> Suspicion | None:
+    table = context.schema.tables[ref.table]
+    if shown := _rewritten(context, ref) or _commented(context, ref):
+        return shown
+    if context.is_settled(ref) or tables.is_lookup(context, table):
+        return None
+    return _update_stamp(context, table, ref) or _outcome(context, table, ref)
 
 
 def _declared(context: Context) -> dict[ColumnRef, Suspicion]:
@@ -101,7 +93,7 @@ def _declared(context: Context) -> dict[ColumnRef, Suspicion]:
     }
 
 
-def _rewritten(context: Context, ref: ColumnRef) -> Suspicion | None:
+def _rewritten(context: Reading, ref: ColumnRef) -> Suspicion | None:
     for derivation in context.lineage.writers(ref):
         if derivation.rewrites and not derivation.aggregates:  # history-aggregate has the rest
             place = f" at {derivation.location}" if derivation.location else ""
@@ -115,41 +107,69 @@ def _rewritten(context: Context, ref: ColumnRef) -> Suspicion | None:
     return None
 
 
-def _computed_from(
-    context: Context, cases: dict[ColumnRef, Suspicion]
-) -> dict[ColumnRef, Suspicion]:
-    """Generated and view columns follow their inputs, so they are as late as those are."""
-    found: dict[ColumnRef, Suspicion] = {}
-    for source, case in cases.items():
-        for ref, chain in context.lineage.downstream(source).items():
-            known = found.get(ref) or cases.get(ref)
-            is_live = all(link.rewrites or link.mechanism != Mechanism.TRIGGER for link in chain)
-            if is_live and (known is None or known.severity < case.severity):
-                claim = f"is computed from {source}, which {case.claim}"
-                evidence = f"{describe(source, chain)}."
-                remedy = remedies.drop(ref) if case.severity else remedies.review(ref)
-                found[ref] = Suspicion(case.severity, claim, Basis.LINEAGE, evidence, remedy)
-    return found
+def _commented(context: Reading, ref: ColumnRef) -> Suspicion | None:
+    comment = context.comment(ref)
+    if comment.timing != Meaning.LATER:
+        return None
+    claim = "is written after its row is created, its comment says"
+    evidence = f'The comment on {ref} reads "{comment.text}".'
+    return Suspicion(Severity.WARNING, claim, Basis.NAME, evidence, remedies.drop(ref))
 
 
-def _conventions(context: Context) -> dict[str, int]:
-    """The bookkeeping columns that most tables have, with the number of tables."""
-    tables = [table for table in context.schema.tables.values() if table.kind == TableKind.TABLE]
-    counts = Counter(name for table in tables for name in table.columns)
-    return {
-        name: count
-        for name, count in counts.items()
-        if count >= _FEWEST_TABLES_OF_A_CONVENTION
-        and count > len(tables) / 2
-        and not context.name(name).has(Meaning.STATE)  # each table's status is its own
-    }
+def _update_stamp(context: Reading, table: Table, ref: ColumnRef) -> Suspicion | None:
+    name = context.column_name(ref)
+    stamps = name.saying(Meaning.UPDATE)
+    says_who = name.ends_with(Meaning.FILLER) or ref.column in table.key_columns
+    if not stamps or not (context.is_time(ref) or says_who or name.ends_with(Meaning.UPDATE)):
+        return None
+    # changed_by on a row dated by changed_at describes the row's own event.
+    if is_history(context, table) or stem(stamps[0]) in own_event(context, table):
+        return None
+    evidence = f'"{stamps[0]}" names a stamp that each change to the row renews.'
+    claim = "changes whenever its row does"
+    return Suspicion(Severity.WARNING, claim, Basis.NAME, evidence, remedies.drop(ref))
 
 
-def _convention_note(name: str, tables: int, within_reach: int) -> Suspicion:
-    return Suspicion(
-        Severity.NOTE,
-        f"{'follow' if within_reach > 1 else 'follows'} a convention for cells that change later",
-        Basis.STRUCTURE,
-        f"{tables} tables have a column {name}.",
-        Remedy(Action.DROP, f"Drop {name} from the model's input in every table."),
+def _outcome(context: Reading, table: Table, ref: ColumnRef) -> Suspicion | None:
+    outcomes = outcome_words(context, ref)
+    if not outcomes or not _can_be_late(context, table, ref, outcomes[0]):
+        return None
+    if is_history(context, table) and not context.is_time(ref):
+        return None
+    if _is_own_result(context, table, ref):
+        return None
+    evidence = f'"{outcomes[0]}" names something that happens after a row of {table.name} begins.'
+    if _precedes_prediction(context, ref):
+        claim = "is filled in after its row, though perhaps before the prediction time"
+        return Suspicion(Severity.NOTE, claim, Basis.NAME, evidence, remedies.review(ref))
+    claim = "is likely filled in after its row is created"
+    return Suspicion(Severity.WARNING, claim, Basis.NAME, evidence, remedies.drop(ref))
+
+
+def _is_own_result(context: Reading, table: Table, ref: ColumnRef) -> bool:
+    """Whether an earlier event merely says how it went, as an inspection's result does."""
+    name = context.column_name(ref)
+    if table is context.entity or not tables.is_event(context, table) or context.is_time(ref):
+        return False
+    changes = shows_change(context, table, ref) or shows_life_cycle(context, table)
+    return not changes and not name.saying(Meaning.OUTCOME, but_not=[Meaning.REPORT])
+
+
+def _can_be_late(context: Reading, table: Table, ref: ColumnRef, outcome: str) -> bool:
+    if not context.is_required(ref):
+        return True
+    # A required value is there when the row is inserted. That is still too late where the row is
+    # loaded afterwards and dated by its beginning, as a trip is by started_at.
+    if table.time_column is None or context.name(table.time_column).has(Meaning.CREATION):
+        return False
+    return context.is_time(ref) and is_past_tense(outcome)
+
+
+def _precedes_prediction(context: Reading, ref: ColumnRef) -> bool:
+    """Whether a time is listed before the task's own clock, as earlier steps usually are."""
+    if context.predicts_at_creation or not context.entity or ref.table != context.entity.name:
+        return False
+    order = context.entity.refs
+    return context.is_time(ref) and any(
+        order.index(ref) < order.index(clock) for clock in context.prediction_columns
     )

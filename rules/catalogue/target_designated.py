@@ -2,10 +2,11 @@
 
 ## What it finds
 
-- **Errors:** declared co-targets; columns that the label's expression reads or that the target is
-  computed from; columns computed from any of these by generated columns, views and triggers.
+- **Errors:** declared co-targets; columns that the label's expression or query reads on visible
+  rows, or that the target is computed from; columns computed from any of these by generated
+  columns, views and triggers.
 - **Warnings:** a column named like the target (`churned`, `churn_reason`) on the predicted row or
-  its own child rows; an optional column that a check constraint ties to the target; another
+  its own child rows; a column whose comment says that it is computed from the target; another
   task's target on the predicted row.
 - **Notes:** another task's target on other rows; the target's name on a direct parent.
 
@@ -40,13 +41,18 @@ A copy in another table has no such boundary: drop it, or recompute it as of the
 
 from collections.abc import Iterator
 
-from schemalint.model.finding import Basis, Finding, Remedy, Severity
+from schemalint.model.finding import Basis, Finding, Severity
 from schemalint.model.route import Sight
-from schemalint.model.schema import ColumnRef, Mechanism
+from schemalint.model.schema import ColumnRef, Mechanism, ValueKind
 from schemalint.model.task import ColumnLabel, TableLabel
 from schemalint.rules.reasoning import remedies
 from schemalint.rules.reasoning.context import Context, Suspicion
-from schemalint.rules.reasoning.label import label_ingredients, label_sources
+from schemalint.rules.reasoning.label import (
+    copy_remedy,
+    is_fixed_beforehand,
+    label_ingredients,
+    label_sources,
+)
 from schemalint.rules.reasoning.lineage import Chain, describe
 from schemalint.vocabulary import Meaning
 
@@ -61,7 +67,7 @@ _FORM = (Meaning.FORM, Meaning.TIME, Meaning.DURATION, Meaning.AGGREGATE, Meanin
 def check(context: Context) -> Iterator[Finding]:
     reported = set()
     # Strongest evidence first, since a column is reported once.
-    for cases in (_declared, _ingredients, _computed, _tied, _namesakes, _other_targets):
+    for cases in (_declared, _ingredients, _computed, _commented, _namesakes, _other_targets):
         for ref, suspicion in cases(context):
             if ref not in reported and context.may_be_seen(ref):
                 reported.add(ref)
@@ -79,7 +85,10 @@ def _ingredients(context: Context) -> Cases:
     for ref in label_ingredients(context, context.task):
         claim = "is part of what the label is computed from"
         evidence = f"The label, {context.task.label_text}, depends on {ref}."
-        yield ref, Suspicion(Severity.ERROR, claim, Basis.LINEAGE, evidence, _remedy(context, ref))
+        yield (
+            ref,
+            Suspicion(Severity.ERROR, claim, Basis.LINEAGE, evidence, copy_remedy(context, ref)),
+        )
 
 
 def _computed(context: Context) -> Cases:
@@ -88,7 +97,7 @@ def _computed(context: Context) -> Cases:
             if _is_logged(context, ref, chain):
                 continue
             folded = any(link.aggregates for link in chain)
-            remedy = remedies.recompute(ref) if folded else _remedy(context, ref)
+            remedy = remedies.recompute(ref) if folded else copy_remedy(context, ref)
             claim = f"is computed from {source}, which gives the label away"
             evidence = f"{describe(source, chain)}."
             yield ref, Suspicion(Severity.ERROR, claim, Basis.LINEAGE, evidence, remedy)
@@ -102,16 +111,26 @@ def _is_logged(context: Context, ref: ColumnRef, chain: Chain) -> bool:
     return inserts and is_filtered and table is not context.entity
 
 
-def _tied(context: Context) -> Cases:
+def _commented(context: Context) -> Cases:
     for source in label_sources(context, context.task):
-        for ref in context.lineage.tied_to(source):
-            # A value that must be there from the start can only bound the target.
-            if context.is_required(ref) or _is_fixed_beforehand(context, ref):
-                continue
-            claim = f"is tied to {source} by a check constraint"
-            evidence = f"A check constraint reads both, and a row can be inserted without {ref}."
-            remedy = _remedy(context, ref)
-            yield ref, Suspicion(Severity.WARNING, claim, Basis.STRUCTURE, evidence, remedy)
+        subject = context.name(source.column).stems()
+        for ref in context.entity.refs:
+            comment = context.comment(ref)
+            cites = comment.has(Meaning.DERIVED) and subject and subject <= comment.stems()
+            if (
+                cites
+                and ref != source
+                and not comment.is_settled
+                and not is_fixed_beforehand(context, ref)
+            ):
+                claim = f"is computed from {source}, its comment says"
+                evidence = f'The comment on {ref} reads "{comment.text}".'
+                yield (
+                    ref,
+                    Suspicion(
+                        Severity.WARNING, claim, Basis.NAME, evidence, copy_remedy(context, ref)
+                    ),
+                )
 
 
 def _namesakes(context: Context) -> Cases:
@@ -124,14 +143,14 @@ def _namesakes(context: Context) -> Cases:
         names = [ref.column for ref in label_ingredients(context, context.task)]
     for ref in context.suspects:
         severity = _namesake_severity(context, ref)
-        if severity is None or _is_fixed_beforehand(context, ref):
+        if severity is None or is_fixed_beforehand(context, ref):
             continue
         for name in names:
             if _shares_subject(context, ref, name):
                 claim = f"looks like {name} in another form"
                 evidence = f"The names {ref.column} and {name} are about the same thing."
                 likely = severity == Severity.WARNING
-                remedy = _remedy(context, ref) if likely else remedies.review(ref)
+                remedy = copy_remedy(context, ref) if likely else remedies.review(ref)
                 yield ref, Suspicion(severity, claim, Basis.NAME, evidence, remedy)
 
 
@@ -148,13 +167,18 @@ def _namesake_severity(context: Context, ref: ColumnRef) -> Severity | None:
 
 
 def _shares_subject(context: Context, ref: ColumnRef, label_name: str) -> bool:
-    label, column = context.name(label_name), context.name(ref.column)
+    named = ColumnRef(context.entity.name, label_name)
+    is_stored = label_name in context.entity.columns
+    label = context.column_name(named) if is_stored else context.name(label_name)
+    column = context.column_name(ref)
     own = context.table_name(context.entity.name).stems()
     if subject := label.stems(*_FORM) - own:
         about = column.stems(*_FORM) - own
         # "fraud" is the subject of whatever mentions it; "price" is not, in "competitor_price".
         is_outcome = bool(label.saying(Meaning.OUTCOME, but_not=[Meaning.MILESTONE]))
-        return subject <= about if is_outcome else subject == about
+        is_flag = is_stored and context.schema.column(named).kind == ValueKind.BOOLEAN
+        reports_on_it = is_flag and (context.is_time(ref) or column.has(Meaning.REPORT))
+        return subject <= about if is_outcome or reports_on_it else subject == about
     # A name as bare as "score" or "amount" says nothing outside its own table.
     subject = label.stems() - own
     is_variant = subject <= column.stems() and not column.stems(*_FORM) - own
@@ -168,23 +192,9 @@ def _other_targets(context: Context) -> Cases:
             if not context.reach.is_visible(ref.table) or context.is_clock(ref):
                 continue
             if ref.table == context.entity.name:
-                severity, remedy = Severity.WARNING, _remedy(context, ref)
+                severity, remedy = Severity.WARNING, copy_remedy(context, ref)
             else:
                 severity, remedy = Severity.NOTE, remedies.review(ref)
             claim = f"is what task {other.name} predicts, so it may not be known yet"
             evidence = f"The label of task {other.name} is {other.label_text}."
             yield ref, Suspicion(severity, claim, Basis.STRUCTURE, evidence, remedy)
-
-
-def _is_fixed_beforehand(context: Context, ref: ColumnRef) -> bool:
-    name = context.name(ref.column)
-    is_identity = ref.column in context.schema.tables[ref.table].primary_key
-    return name.is_settled or name.has(Meaning.BOUND) or is_identity or context.is_clock(ref)
-
-
-def _remedy(context: Context, ref: ColumnRef) -> Remedy:
-    # Under a label table one entity row serves many prediction times, so none is "earlier".
-    has_earlier_rows = not isinstance(context.task.label, TableLabel)
-    if ref.table == context.entity.name and has_earlier_rows:
-        return remedies.mask(ref)
-    return remedies.drop(ref)

@@ -40,6 +40,7 @@ from schemalint.model.schema import Skipped, Table
 from schemalint.rules.reasoning import tables
 from schemalint.rules.reasoning.context import Context, Suspicion
 from schemalint.rules.reasoning.names import stem
+from schemalint.rules.reasoning.reading import Reading
 from schemalint.vocabulary import Meaning
 
 NAME = "undated-event-table"
@@ -52,7 +53,9 @@ def check(context: Context) -> Iterator[Finding | Skipped]:
     reported = {context.entity.name}
     for route in _routes_to_undated_children(context):
         table = context.schema.tables[route.table]
-        if table.name in reported or not (evidence := _why_events(context, table, route)):
+        if table.name in reported or not (
+            evidence := why_events(context, table, _predicted_parent(context, route))
+        ):
             continue
         link = route.steps[-1].key
         # The key stays in the list, since the edge alone can leak; a surrogate id says nothing.
@@ -64,7 +67,7 @@ def check(context: Context) -> Iterator[Finding | Skipped]:
         reported.add(table.name)
         verb = "are" if len(columns) > 1 else "is"
         claim = f"{verb} seen even on later rows, because {table.name} has no time column"
-        remedy = _remedy(context, table)
+        remedy = remedy_for(context, table)
         suspicion = Suspicion(Severity.WARNING, claim, Basis.STRUCTURE, evidence, remedy)
         yield context.report(NAME, suspicion, *columns, route=route)
 
@@ -83,11 +86,15 @@ def _routes_to_undated_children(context: Context) -> list[Route]:
     return sorted((r for r in found if r.sight == Sight.UNFILTERED), key=lambda r: r.hops)
 
 
-def _why_events(context: Context, table: Table, route: Route) -> str | None:
+def _predicted_parent(context: Context, route: Route) -> Table | None:
+    return context.entity if route.hops == 1 else None
+
+
+def why_events(context: Reading, table: Table, parent: Table | None = None) -> str | None:
+    """The sign that the table holds events. `parent` is the predicted row's table, if it is one."""
     name = context.table_name(table.name)
     if name.is_settled or tables.is_lookup(context, table):
         return None
-    parent = context.schema.tables[route.steps[-1].source]
     # In order_lines, "order" only says whose lines they are.
     parents = [context.table_name(key.references) for key in table.foreign_keys]
     borrowed = {word for other in parents for word in other.stems()}
@@ -97,10 +104,10 @@ def _why_events(context: Context, table: Table, route: Route) -> str | None:
         return f'"{own_events[0]}" names something that happens, and no column dates it.'
     if tables.is_part(context, table):
         return None
-    if route.hops == 1 and context.table_name(parent.name).ends_with(Meaning.PROCESS):
+    if parent and context.table_name(parent.name).ends_with(Meaning.PROCESS):
         return f"Rows of {table.name} are likely added while their row of {parent.name} goes on."
     for ref in table.refs:
-        column = context.name(ref.column)
+        column = context.column_name(ref)
         is_outcome = column.saying(Meaning.OUTCOME, but_not=[Meaning.MILESTONE])
         # An optional outcome is a late cell; a required one is what the row is there to record.
         if is_outcome and context.is_required(ref) and not column.is_settled:
@@ -108,9 +115,9 @@ def _why_events(context: Context, table: Table, route: Route) -> str | None:
     return None
 
 
-def _remedy(context: Context, table: Table) -> Remedy:
+def remedy_for(context: Reading, table: Table) -> Remedy:
     for ref in table.refs:
-        name = context.name(ref.column)
+        name = context.column_name(ref)
         if context.is_time(ref) and not name.is_settled and not name.has(Meaning.BIOGRAPHY):
             text = f"Declare {ref} as the time column, if it says when each row became known."
             return Remedy(Action.REDATE, text)

@@ -6,9 +6,10 @@ from typing import NamedTuple
 from schemalint.graph import Reach
 from schemalint.model.finding import Basis, Evidence, Finding, Remedy, Severity
 from schemalint.model.route import Route
-from schemalint.model.schema import ColumnRef, Skipped, Table
-from schemalint.model.task import Task
+from schemalint.model.schema import ColumnRef, Location, Skipped, Table
+from schemalint.model.task import TableLabel, Task
 from schemalint.rules.reasoning.expressions import columns_read
+from schemalint.rules.reasoning.label_query import LabelQuery
 from schemalint.rules.reasoning.reading import Reading
 from schemalint.vocabulary import Vocabulary
 
@@ -37,6 +38,12 @@ class Context(Reading):
 
         clock = self.task.prediction_time
         self.prediction_columns = columns_read(clock, self.task, self.schema) if clock else []
+        label = self.task.label
+        self.label_query = (
+            LabelQuery(label, self.task, self.schema)
+            if isinstance(label, TableLabel) and label.sql
+            else None
+        )
         # The columns within reach that a rule may flag, in the order of the walk.
         self.suspects = dict.fromkeys(
             ref
@@ -70,6 +77,26 @@ class Context(Reading):
             remedy=suspicion.remedy,
             evidence=(Evidence(rule, suspicion.basis, suspicion.evidence),),
             location=self.schema.column(first).location,
+        )
+
+    def report_task(
+        self,
+        rule: str,
+        suspicion: Suspicion,
+        location: Location | None = None,
+        route: Route | None = None,
+    ) -> Finding:
+        """A finding in which no column is at fault. Its claim is a whole sentence."""
+        return Finding(
+            task=self.task.name,
+            rule=rule,
+            severity=suspicion.severity,
+            columns=(),
+            route=route or Route(self.entity.name),
+            message=f"{suspicion.claim}.",
+            remedy=suspicion.remedy,
+            evidence=(Evidence(rule, suspicion.basis, suspicion.evidence),),
+            location=location,
         )
 
     def no_clock(self, what: str) -> Skipped:

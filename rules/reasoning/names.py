@@ -1,13 +1,19 @@
 """What one name says about the value it holds."""
 
 from collections.abc import Iterable
+from functools import cache, cached_property
 
 from schemalint.vocabulary import Meaning, Vocabulary
 
-_ENDINGS = ("ation", "ment", "ing", "ion", "ed", "al", "ie", "e", "y")  # "movies" reads as "movy"
+_ENDINGS = (
+    *("acion", "acao", "amento", "ado", "ada", "ido", "ung"),
+    *("ation", "ment", "ing", "ion", "ed", "al", "ie", "e", "y"),  # "movies" reads as "movy"
+)
 _SHORTEST_STEM = 3
+_CLAUSE = 5  # the words after "once" or "at the time" that say which moment is meant
 
 
+@cache
 def stem(word: str) -> str:
     """What "cancel", "cancelled" and "cancellation" have in common."""
     for ending in _ENDINGS:
@@ -47,7 +53,24 @@ class Name:
         dropped = {Meaning.FILLER, *without}
         return frozenset(stem(word) for word, found in self.phrases if found.isdisjoint(dropped))
 
-    @property
+    @cached_property
+    def timing(self) -> Meaning | None:
+        """Read as a comment: FROZEN or LATER, if it says when the value is written."""
+        found = None
+        for position, (_, meanings) in enumerate(self.phrases):
+            following = self.phrases[position + 1 : position + 1 + _CLAUSE]
+            then = frozenset[Meaning]().union(*(found for _, found in following))
+            is_outcome = Meaning.OUTCOME in then and not self.is_settled
+            if Meaning.FROZEN in meanings and not is_outcome:
+                return Meaning.FROZEN
+            if Meaning.SEQUENCE in meanings and Meaning.CREATION in then and not is_outcome:
+                continue  # "set when the order is placed"
+            # "after delivery" says when; "after tax" does not.
+            if Meaning.LATER in meanings or (Meaning.SEQUENCE in meanings and is_outcome):
+                found = Meaning.LATER
+        return found
+
+    @cached_property
     def is_settled(self) -> bool:
         """Whether it names something fixed in advance: a plan, or a figure from before."""
         if self.has(Meaning.PRIOR):

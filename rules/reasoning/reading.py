@@ -77,9 +77,8 @@ class Reading:
 
     def is_settled(self, ref: ColumnRef) -> bool:
         """Whether the name or the comment says that the value is fixed by the time its row is."""
-        comment = self.comment(ref)
-        if comment.has(Meaning.FROZEN, Meaning.LATER):
-            return comment.has(Meaning.FROZEN)
+        if timing := self.comment(ref).timing:
+            return timing == Meaning.FROZEN
         return self.column_name(ref).is_settled
 
     def is_clock(self, ref: ColumnRef) -> bool:

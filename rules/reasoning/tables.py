@@ -1,7 +1,7 @@
 """What kind of rows a table holds, from its name and its shape."""
 
 from schemalint.model.schema import Table
-from schemalint.rules.reasoning.reading import Reading
+from schemalint.rules.reasoning.reading import Reading, per_table
 from schemalint.vocabulary import Meaning
 
 
@@ -10,11 +10,13 @@ def is_lookup(context: Reading, table: Table) -> bool:
     return table is not context.entity and context.table_name(table.name).ends_with(Meaning.LOOKUP)
 
 
+@per_table
 def is_part(context: Reading, table: Table) -> bool:
     """Rows saved together with their parent, such as order lines."""
     return context.table_name(table.name).ends_with(Meaning.PART)
 
 
+@per_table
 def is_event(context: Reading, table: Table) -> bool:
     """Dated things that happened. A figure copied onto such a row stays as it was then."""
     name = context.table_name(table.name)
@@ -22,6 +24,7 @@ def is_event(context: Reading, table: Table) -> bool:
     return named and (table.time_column is not None or table is context.entity)
 
 
+@per_table
 def is_journal(context: Reading, table: Table) -> bool:
     """Dated rows that each record one moment or period: a log, a history, a snapshot."""
     if table.time_column is None:
@@ -32,10 +35,11 @@ def is_journal(context: Reading, table: Table) -> bool:
     return any(name.has(Meaning.JOURNAL) for name in names)
 
 
+@per_table
 def update_clock(context: Reading, table: Table) -> str | None:
     """The column that shows the table's rows are changed in place."""
     for ref in table.refs:
-        is_update = context.name(ref.column).has(Meaning.UPDATE) and context.is_time(ref)
+        is_update = context.column_name(ref).has(Meaning.UPDATE) and context.is_time(ref)
         if is_update and ref.column != table.time_column:
             return ref.column
     return None

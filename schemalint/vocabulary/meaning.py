@@ -17,6 +17,7 @@ class Meaning(StrEnum):
     PRIOR = "prior"  # about an earlier period, or frozen at one moment: previous, initial
     BIOGRAPHY = "biography"  # a date in the life of the thing, not of its row: birth, founded
     LATER = "later"  # in a comment, after its row: "filled in once", "nightly"
+    SEQUENCE = "sequence"  # in a comment, introduces the moment of writing: once, after
     FROZEN = "frozen"  # in a comment, with its row and never again: "at the time of"
     LOADING = "loading"  # as the row reaches the database: loaded, ingested
     CLOSING = "closing"  # as a history row is superseded: valid_to
@@ -39,7 +40,9 @@ class Meaning(StrEnum):
     IDENTIFIER = "identifier"  # id, key
     POSITION = "position"  # where a row stood in an export: row_number
     PERIOD = "period"  # a span that a row sums up: month, daily
-    PERSONAL = "personal"  # what "first" and "last" name without being a series: name
+    START = "start"  # the beginning of a period: start, from
+    FIRST = "first"  # an extreme that later rows do not overwrite: first, earliest
+    REGION = "region"  # a state word that also names a part of a country: state
     DERIVED = "derived"  # in a comment, computed from something: "copy of"
 
     # What a table holds.

@@ -1,0 +1,61 @@
+"""Signs in names and structure that a table's rows move on after they are created."""
+
+from schemalint.model.schema import ColumnRef, Table, ValueKind
+from schemalint.rules.reasoning import tables
+from schemalint.rules.reasoning.names import stem
+from schemalint.rules.reasoning.reading import Reading, per_table
+from schemalint.vocabulary import Meaning
+
+
+def outcome_words(context: Reading, ref: ColumnRef) -> list[str]:
+    """The words that name an outcome other than the event that the row itself records."""
+    name = context.column_name(ref)
+    # delivery_date and return_reason are outcomes; delivery_address and return_fee are not.
+    is_report = context.is_time(ref) or name.has(Meaning.DURATION, Meaning.STATE, Meaning.REPORT)
+    is_report |= name.has(Meaning.ACTUAL)
+    words = name.saying(Meaning.OUTCOME, but_not=() if is_report else [Meaning.MILESTONE])
+    table, kind = context.schema.tables[ref.table], context.schema.column(ref).kind
+    if not words and kind == ValueKind.TIMESTAMP and table.time_column:
+        # No list holds every step of every trade, but a step is named in the past tense.
+        words = [word for word, known in name.phrases if is_past_tense(word) and not known]
+    own = own_event(context, table)
+    if table.time_column and kind != ValueKind.BOOLEAN and not context.is_time(ref):
+        # A row of refunds starts with its refund_amount, though perhaps not with refunded_at.
+        own |= context.table_name(table.name).stems(Meaning.MILESTONE)
+    return [word for word in words if stem(word) not in own]
+
+
+def own_event(context: Reading, table: Table) -> frozenset[str]:
+    """Stems that name what has already happened once a row of the table is seen."""
+    clocks = [table.time_column] if table.time_column else []
+    if table is context.entity:
+        clocks += [ref.column for ref in context.prediction_columns]
+    return frozenset[str]().union(
+        *(context.column_name(ColumnRef(table.name, clock)).stems() for clock in clocks)
+    )
+
+
+def is_past_tense(word: str) -> bool:
+    return word.endswith("ed") and not word.endswith("eed") and word != "ed"
+
+
+def shows_change(context: Reading, table: Table, ref: ColumnRef) -> str | None:
+    if context.schema.column(ref).default is not None:
+        return "it starts from a default"
+    if clock := tables.update_clock(context, table):
+        return f"{clock} shows that rows are changed in place"
+    return None
+
+
+@per_table
+def shows_life_cycle(context: Reading, table: Table) -> str | None:
+    for ref in table.refs:
+        is_step = context.is_time(ref) and not context.is_settled(ref)
+        if is_step and outcome_words(context, ref) and not context.is_required(ref):
+            return f"{ref.column} shows that rows move on after they are created"
+    return None
+
+
+def is_history(context: Reading, table: Table) -> bool:
+    """Whether the table is a journal other than the one whose rows are being predicted."""
+    return table is not context.entity and tables.is_journal(context, table)
