@@ -16,7 +16,7 @@ STANDARD_INPUT = "-"
 
 
 def read_sources(specs: Sequence[str], dialect: str | None) -> Source:
-    """A declared schema can come with data files; a database or a RelBench data set stands alone."""
+    """A schema can come with data files; a database or a RelBench data set stands alone."""
     if not specs:
         raise SourceError("No source was given. Name one, or set sources in schemalint.toml.")
     try:

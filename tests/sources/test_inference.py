@@ -96,3 +96,44 @@ def test_outcome_in_a_file_dates_only_its_own_event(infer):
 
 def test_declared_absence_of_time_is_kept(infer):
     assert infer(["users"], users="created_at date")["users"].time_column is None
+
+
+@pytest.mark.parametrize(
+    ("name", "body", "time"),
+    [
+        ("bestellungen", "geaendert_am date, lieferdatum date, bestelldatum date", "bestelldatum"),
+        ("kunden", "geburtsdatum date NOT NULL, erstellt_am date", "erstellt_am"),
+        ("pedidos", "fecha_entrega date, fecha_pedido date", "fecha_pedido"),
+        ("clientes", "fecha_nacimiento date NOT NULL, fecha_actualizacion date NOT NULL", None),
+        (
+            "commandes",
+            "montant int, quantite int, prix int, date_livraison date, date_de_commande date",
+            "date_de_commande",
+        ),
+        ("factures", "date_echeance date NOT NULL, cree_le date", "cree_le"),
+        ("pagamentos", "data_vencimento date NOT NULL, criado_em date", "criado_em"),
+        ("vendas", "atualizado_em date, data_venda date", "data_venda"),
+    ],
+)
+def test_time_column_in_other_languages(infer, name, body, time):
+    assert infer(**{name: body})[name].time_column == time
+
+
+@pytest.mark.parametrize(
+    ("column", "parent"),
+    [
+        ("artist int", "artist"),
+        ("type int", "song_type"),
+        ("created_by int", "users"),
+        ("partner_id int", "res_partner"),
+        ("artist text", None),
+        ("artists int", None),
+        ("external_artist_id int", None),
+    ],
+)
+def test_loose_names_count_only_where_keys_are_not_declared(infer, column, parent):
+    parents = dict.fromkeys(("artist", "song_type", "users", "res_partner"), "id int PRIMARY KEY")
+    found = infer(**parents, song=f"id int, {column}")["song"].foreign_keys
+    assert [key.references for key in found] == ([parent] if parent else [])
+    declaring = dict.fromkeys("ab", "x int REFERENCES users")
+    assert not infer(**parents, **declaring, song=f"id int, {column}")["song"].foreign_keys

@@ -4,7 +4,7 @@ import json
 import re
 from collections.abc import Iterable, Iterator
 
-from schemalint.model.schema import Column, ForeignKey, Skipped, Table, TableKind, ValueKind
+from schemalint.model.schema import Column, ForeignKey, Skipped, Table, TableKind
 from schemalint.sources.inference.keys import Parents
 from schemalint.sources.inference.naming import KEY_KINDS, Terms, split_identifier, terms
 
@@ -40,14 +40,13 @@ def infer_polymorphic_keys(
 
 
 def _pairs(table: Table) -> Iterator[tuple[Terms, Column, Column]]:
-    kinds = {}
+    kinds: dict[Terms, Column] = {}
     for column in table.columns.values():
         name = terms(column.name)
         if name == ("content", "type", "id"):  # Django's generic relation
             kinds["object",] = column
         elif name[1:] and name[-1] in _KIND_WORDS and column.kind in KEY_KINDS:
-            if name[-1] == "type" or column.kind is not ValueKind.INTEGER:
-                kinds[name[:-1]] = column
+            kinds[name[:-1]] = column
     for column in table.columns.values() if kinds else ():
         stem, suffix = split_identifier(column.name) or ((), "")
         if stem in kinds and suffix in ("id", "uuid", "pk") and table.primary_key != (column.name,):

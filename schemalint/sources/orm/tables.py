@@ -38,11 +38,7 @@ def schema_of(tables: Sequence[sqlalchemy.Table], places: Places, dialect: str) 
         _add_table(catalog, table, places)
     schema = resolve(catalog)
     schema.derivations = [
-        replace(
-            derivation,
-            location=schema.column(derivation.column).location,
-            rewrites=derivation.rewrites or derivation.mechanism is Mechanism.ON_UPDATE,
-        )
+        replace(derivation, location=schema.column(derivation.column).location)
         for derivation in schema.derivations
     ]
     for found in schema.tables.values():
@@ -73,7 +69,7 @@ def _add_table(catalog: Catalog, table: sqlalchemy.Table, places: Places) -> Non
             catalog.skip(column.location, f"the expression of {column.name}: {error}")
     if table.primary_key.columns:
         relation.set_primary_key([column.name for column in table.primary_key])
-    for key in sorted(table.foreign_key_constraints, key=lambda key: key.column_keys):
+    for key in sorted(table.foreign_key_constraints, key=lambda key: tuple(key.column_keys)):
         targets = [_target(element) for element in key.elements]
         columns = [relation.column(element.parent.name) for element in key.elements]
         parent, referenced = catalog.new_name(targets[0][:-1]), [t[-1] for t in targets]
@@ -121,7 +117,7 @@ def _trace(
     if given.computed is not None:
         generate(catalog, relation, column, _sql(given.computed.sqltext))
     elif given.onupdate is not None or given.server_onupdate is not None:
-        relation.lineage.append(Lineage(column, [], Mechanism.ON_UPDATE))
+        relation.lineage.append(Lineage(column, [], Mechanism.ON_UPDATE, rewrites=True))
 
 
 def _target(element: sqlalchemy.ForeignKey) -> list[str]:
