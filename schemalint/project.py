@@ -76,7 +76,6 @@ def _with_tasks(
     with located(settings.path):
         builder = TaskBuilder(source.schema, settings)
         known = builder.known_tasks(source.tasks)
-        vocabulary = Vocabulary.default().extended(settings.vocabulary)
 
     target, hops = options.get("target"), options.get("hops")
     selected = list(known) if every_task else _named_tasks(known, options.get("tasks", ()))
@@ -89,15 +88,19 @@ def _with_tasks(
         if declared not in selected:
             selected.append(replace(declared, name=str(column)))
     tasks = [task if hops is None else replace(task, hops=hops) for task in selected or known]
-    return Project(source, tasks, known, settings, vocabulary)
+    return Project(source, tasks, known, settings, _vocabulary(settings))
 
 
 def _settle_structure(source: Source, settings: Config) -> None:
     with located(settings.path):
         declared_times = declare_structure(source.schema, settings.tables)
         if not source.complete:
-            infer_structure(source.schema, declared_times)
+            infer_structure(source.schema, declared_times, _vocabulary(settings))
         settle_foreign_keys(source.schema, settings.tables)
+
+
+def _vocabulary(settings: Config) -> Vocabulary:
+    return Vocabulary.default().extended(settings.vocabulary)
 
 
 def _named_tasks(known: Sequence[Task], names: Sequence[str]) -> list[Task]:

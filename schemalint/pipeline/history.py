@@ -11,8 +11,9 @@ from schemalint.errors import ConfigError, SourceError
 from schemalint.model.schema import Schema
 from schemalint.pipeline.lint import lint_task
 from schemalint.project import Project, ProjectOptions, earlier_project
-from schemalint.rules import manuals, survey
+from schemalint.rules import survey
 from schemalint.sources import read_sources
+from schemalint.sources.source import Source
 from schemalint.triage.git import Revision
 from schemalint.triage.selection import Selection
 from schemalint.triage.since import State
@@ -37,22 +38,18 @@ def state_at(
     paths = [Path(spec) for spec in sources or config.sources or project.config.sources]
     with TemporaryDirectory(prefix="schemalint-") as folder:
         copies = revision.export(paths, Path(folder))
-        return state_of([str(copy) for copy in copies], dialect, config, options, selection)
+        try:
+            source = read_sources([str(copy) for copy in copies], dialect)
+            return state_of(source, config, options, selection)
+        except (SourceError, ConfigError):
+            return State(Schema())  # nothing could be checked then, so every finding is new
 
 
 def state_of(
-    sources: Sequence[str],
-    dialect: str | None,
-    config: Config,
-    options: ProjectOptions,
-    selection: Selection | None = None,
+    source: Source, config: Config, options: ProjectOptions, selection: Selection
 ) -> State:
-    """What the rules say of an earlier version. Of one that cannot be read they say nothing."""
-    selection = selection or Selection(manuals())
-    try:
-        project = earlier_project(read_sources(sources, dialect), config, options)
-    except (SourceError, ConfigError):
-        return State(Schema())
+    """What the rules say of an earlier version, which may lack names that the config has."""
+    project = earlier_project(source, config, options)
     schema = project.source.schema
     outcomes = [lint_task(project, task, selection) for task in project.tasks]
     findings = [finding for outcome in outcomes for finding in outcome.findings]
