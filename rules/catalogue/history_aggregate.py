@@ -160,7 +160,10 @@ def _summarises(context: Reading, ref: ColumnRef, child: Table) -> bool:
     if name.has(Meaning.RATE) and not name.has(Meaning.OUTCOME, Meaning.EVENT, Meaning.DURATION):
         return False  # interest_rate and tax_pct are terms
 
-    rows = {stem(word) for word, _ in child_name.head} - own
+    rows = {stem(word) for word, _ in child_name.head}
+    if child_name.ends_with(Meaning.EVENT):  # payment_transactions are payments
+        rows |= {stem(word) for word in child_name.saying(Meaning.EVENT)[-2:]}
+    rows -= own
     if rows & subject and (folds or rows & _plurals(name)):
         return True
     # An order's total_price is its own, whatever columns its children have.
@@ -208,6 +211,7 @@ def _builds_up(context: Reading, table: Table, name: Name, has_history: bool) ->
     if name.has(Meaning.LIFETIME) or (counts and name.has(Meaning.RATING)):
         return True
     happens = name.has(Meaning.EVENT, Meaning.OUTCOME, Meaning.FLOW)
+    happens |= name.has(Meaning.AVERAGE) and name.has(Meaning.DURATION)
     return counts and happens and has_history and not context.is_new_row(table)
 
 

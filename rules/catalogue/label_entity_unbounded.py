@@ -62,7 +62,7 @@ def check(context: Context) -> Iterator[Finding]:
     from_events = all(source.ref.table != entity.name for source in sources)
     if from_events and _has_earlier_row(context, query, earlier):
         return
-    claim = f"The label query can choose rows of {entity.name} that are created after the prediction time"
+    claim = f"The label query can choose rows of {entity.name} that do not exist yet"
     evidence = f"Nothing in it bounds {clock} by the prediction time."
     remedy = Remedy(Action.FIX_LABEL, f"Require {clock} to be at or before the prediction time.")
     yield context.report_task(

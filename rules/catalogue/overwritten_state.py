@@ -79,16 +79,23 @@ def _overwritten(context: Reading, table: Table, ref: ColumnRef) -> Suspicion | 
     name, column = context.column_name(ref), context.schema.column(ref)
     words = name.saying(Meaning.CURRENT)
     names_a_row = context.is_time(ref) or ref.column in table.key_columns
-    if names_a_row or name.has(Meaning.EVENT, Meaning.STATE):
+    marks_newest = column.kind == ValueKind.BOOLEAN and is_history(context, table)
+    if names_a_row or marks_newest or name.has(Meaning.EVENT, Meaning.STATE):
         words += name.saying(Meaning.EXTREME, but_not=[Meaning.FIRST])
     if not words or (name.ends_with(Meaning.CURRENT) and column.kind == ValueKind.DECIMAL):
         return None  # motor_current is in amperes
     if is_history(context, table):
         # Only the flag that marks the newest version is rewritten.
-        if name.stems(Meaning.CURRENT, Meaning.FORM, Meaning.JOURNAL):
+        rest = name.stems(Meaning.CURRENT, Meaning.EXTREME, Meaning.FORM, Meaning.JOURNAL)
+        if rest and not (marks_newest and name.has(Meaning.JOURNAL)):
             return None
-    elif tables.is_event(context, table) and not shows_change(context, table, ref):
-        return None
+    elif tables.is_event(context, table):
+        # An application's current_employer is as it was then, even if the row is edited.
+        is_answer = (
+            column.kind == ValueKind.TEXT and not name.has(Meaning.STATE) and not names_a_row
+        )
+        if is_answer or not shows_change(context, table, ref):
+            return None
     evidence = f'"{words[0]}" names a value that is overwritten to stay up to date.'
     claim = "likely holds its value at export, not at the prediction time"
     return Suspicion(Severity.WARNING, claim, Basis.NAME, evidence, remedies.recompute(ref))

@@ -52,13 +52,12 @@ from schemalint.rules.reasoning.context import Context, Suspicion
 from schemalint.rules.reasoning.late_cells import report_late_cells
 from schemalint.rules.reasoning.life_cycle import (
     is_history,
-    is_past_tense,
     outcome_words,
     own_event,
     shows_change,
     shows_life_cycle,
 )
-from schemalint.rules.reasoning.names import stem
+from schemalint.rules.reasoning.names import is_past_tense, stem
 from schemalint.rules.reasoning.reading import Reading
 from schemalint.vocabulary import Meaning
 

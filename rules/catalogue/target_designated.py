@@ -116,7 +116,11 @@ def _commented(context: Context) -> Cases:
         subject = context.name(source.column).stems()
         for ref in context.entity.refs:
             comment = context.comment(ref)
-            cites = comment.has(Meaning.DERIVED) and subject and subject <= comment.stems()
+            # A code in a comment is a citation; an ordinary word may be there by chance.
+            is_code = context.column_name(source).text != source.column
+            cites = (
+                subject and subject <= comment.stems() and (is_code or comment.has(Meaning.DERIVED))
+            )
             if (
                 cites
                 and ref != source

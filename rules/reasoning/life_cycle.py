@@ -2,7 +2,7 @@
 
 from schemalint.model.schema import ColumnRef, Table, ValueKind
 from schemalint.rules.reasoning import tables
-from schemalint.rules.reasoning.names import stem
+from schemalint.rules.reasoning.names import is_past_tense, stem
 from schemalint.rules.reasoning.reading import Reading, per_table
 from schemalint.vocabulary import Meaning
 
@@ -33,10 +33,6 @@ def own_event(context: Reading, table: Table) -> frozenset[str]:
     return frozenset[str]().union(
         *(context.column_name(ColumnRef(table.name, clock)).stems() for clock in clocks)
     )
-
-
-def is_past_tense(word: str) -> bool:
-    return word.endswith("ed") and not word.endswith("eed") and word != "ed"
 
 
 def shows_change(context: Reading, table: Table, ref: ColumnRef) -> str | None:

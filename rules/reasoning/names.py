@@ -23,6 +23,10 @@ def stem(word: str) -> str:
     return word[:-1] if len(word) > _SHORTEST_STEM and word[-1] == word[-2] else word
 
 
+def is_past_tense(word: str) -> bool:
+    return word.endswith("ed") and not word.endswith("eed") and word != "ed"
+
+
 class Name:
     """A table's or a column's name, read through a vocabulary."""
 
@@ -66,7 +70,11 @@ class Name:
             if Meaning.SEQUENCE in meanings and Meaning.CREATION in then and not is_outcome:
                 continue  # "set when the order is placed"
             # "after delivery" says when; "after tax" does not.
-            if Meaning.LATER in meanings or (Meaning.SEQUENCE in meanings and is_outcome):
+            is_later = Meaning.SEQUENCE in meanings and is_outcome
+            # So does "charged once the goods are in", which "given when booking" does not.
+            if meanings == {Meaning.SEQUENCE} and following and not self.is_settled:
+                is_later |= any(is_past_tense(word) for word, _ in self.phrases[:position])
+            if is_later or Meaning.LATER in meanings:
                 found = Meaning.LATER
         return found
 

@@ -41,7 +41,7 @@ def test_declaring_a_column_known_or_unread_clears_it(key, tmp_path):
     "key",
     [
         ("post-timestamp", "outcomes-but-not-plans"),
-        ("post-timestamp", "forward-key-to-its-own-table"),
+        ("forward-key", "forward-key-to-its-own-table"),
         ("post-timestamp", "arrangements"),
         ("target-designated", "label-reads-an-outcome-and-a-plan"),
         ("history-aggregate", "parent-of-the-predicted-row"),

@@ -43,7 +43,7 @@ def test_trigger(column, source, rewrites, aggregates, expected, tmp_path):
     ("column", "mechanism", "expected"),
     [
         ("crops.x", Mechanism.ON_UPDATE, ["error post-timestamp"]),
-        ("crops.x", Mechanism.CHECK, ["warning target-designated"]),
+        ("crops.x", Mechanism.CHECK, ["warning tied-missingness"]),
         pytest.param("crops.acres", Mechanism.CHECK, [], id="required-value-only-bounds"),
     ],
 )
