@@ -24,10 +24,6 @@ class KeyGraph:
         up = [Step(key, False) for key in self.to_parents.get(table, ())]
         return up + [Step(key, True) for key in self.from_children.get(table, ())]
 
-    def predecessors(self, table: str) -> list[str]:
-        """The tables that have a key to this one."""
-        return list(dict.fromkeys(key.table for key in self.from_children[table]))
-
     def __contains__(self, table: str) -> bool:
         return table in self.to_parents
 
