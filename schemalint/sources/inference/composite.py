@@ -3,7 +3,13 @@
 from collections import defaultdict
 
 from schemalint.model.schema import Column, ForeignKey, Table
-from schemalint.sources.inference.naming import spelling, terms, types_agree
+from schemalint.sources.inference.naming import (
+    spelling,
+    split_identifier,
+    table_terms,
+    terms,
+    types_agree,
+)
 
 
 def infer_composite_keys(tables: list[Table], subjects: dict[str, set[str]]) -> None:
@@ -34,7 +40,13 @@ def _has_own_identity(table: Table) -> bool:
         return False
     linked = {name for key in table.foreign_keys for name in key.columns}
     own = [table.columns[name] for name in table.primary_key if name not in linked]
-    return any(not column.kind.is_time for column in own)
+    return any(not column.kind.is_time and not _is_borrowed(table, column) for column in own)
+
+
+def _is_borrowed(table: Table, column: Column) -> bool:
+    """Whether the column is the id of something that the table is not named after."""
+    stem, suffix = split_identifier(column.name) or ((), "")
+    return suffix == "id" and not spelling(table_terms(table)).endswith(spelling(stem))
 
 
 def _key(child: Table, own: list[Column], parent: Table) -> ForeignKey | None:

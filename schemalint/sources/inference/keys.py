@@ -49,9 +49,9 @@ class Parents:
             for subject in subjects[table.name]:
                 self._by_subject[subject].append(table)
             name = table_terms(table)
-            for start in range(1, len(name)):
-                self._by_ending[spelling(name[start:])].append(table)
             key_name = terms(table.primary_key[0])
+            if name[1:] and key_name == ("id",):  # a module's prefix, as in auth_user
+                self._by_ending[spelling(name[1:])].append(table)
             borrowed = any(key.columns == table.primary_key for key in table.foreign_keys)
             if len(key_name) > 1 and not borrowed:
                 self._by_key_name[spelling(key_name)].append(table)
