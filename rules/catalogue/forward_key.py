@@ -69,6 +69,9 @@ def suspect(context: Reading, ref: ColumnRef) -> Suspicion | None:
             needs_this_row = (
                 other is not table
                 and other.time_column is not None
+                and not name.has(Meaning.CREATION)
+                # What more tables depend on, as they do on users, is there first.
+                and len(context.children[other.name]) <= len(context.children[table.name])
                 and not context.table_name(other.name).ends_with(Meaning.LOOKUP, Meaning.PART)
                 and all(context.is_required(part) for part in back.refs)
             )

@@ -164,7 +164,11 @@ def _summarises(context: Reading, ref: ColumnRef, child: Table) -> bool:
     if child_name.ends_with(Meaning.EVENT):  # payment_transactions are payments
         rows |= {stem(word) for word in child_name.saying(Meaning.EVENT)[-2:]}
     rows -= own
-    if rows & subject and (folds or rows & _plurals(name)):
+    if rows & subject and (
+        folds
+        or rows & _plurals(name)
+        == name.stems(Meaning.PERIOD, Meaning.DURATION, Meaning.OUTCOME) - own
+    ):
         return True
     # An order's total_price is its own, whatever columns its children have.
     if tables.is_event(context, table) and not name.has(Meaning.AVERAGE):
@@ -176,7 +180,10 @@ def _summarises(context: Reading, ref: ColumnRef, child: Table) -> bool:
         return is_bare and child_name.has(Meaning.FEEDBACK, Meaning.RATING)
     if not name.has(Meaning.AVERAGE) and context.is_new_row(table):
         return False
-    return bool(subject) and subject in _subjects(context, child)
+    # A column that the child has too is copied down, or is each row's own.
+    return (
+        bool(subject) and ref.column not in child.columns and subject in _subjects(context, child)
+    )
 
 
 @per_table

@@ -52,7 +52,7 @@ def check(context: Context) -> Iterator[Finding]:
         followed = [
             ref for ref in keys if ref in context.suspects and ref not in context.task.not_followed
         ]
-        routes = context.reach.routes.get(hub.name, ())
+        routes = context.reach.routes.get(hub.name, [])
         leads_on = any(0 < route.hops < context.task.hops for route in routes)
         if leads_on and hub is not context.entity and len(followed) >= _FEWEST_TABLES:
             yield context.report_task(NAME, note(hub, followed), hub.location, routes[0])
@@ -60,7 +60,7 @@ def check(context: Context) -> Iterator[Finding]:
 
 def hubs(reading: Reading) -> Iterator[tuple[Table, list[ColumnRef]]]:
     """Each hub, with the keys of one name that lead to it."""
-    keys = defaultdict(list)
+    keys: dict[tuple[str, str], list[ColumnRef]] = defaultdict(list)
     for table in reading.stored_tables:
         for key in table.foreign_keys:
             if len(key.columns) == 1 and key.references in reading.schema.tables:

@@ -107,11 +107,15 @@ class LabelQuery:
         self, scope: Scope | None, column: exp.Column
     ) -> Iterator[tuple[Scope, str, exp.Expr | Scope]]:
         """Where the column may come from, innermost first."""
+        inner: list[Scope] = []  # a subquery is no source of its own columns
         while scope:
+            inner.append(scope)
             for alias, (_, source) in scope.selected_sources.items():
-                if column.table.casefold() in ("", alias.casefold()):
+                if column.table.casefold() in ("", alias.casefold()) and not any(
+                    source is s for s in inner
+                ):
                     yield scope, alias, source
-            scope = scope.parent if scope.is_subquery or scope.is_union or scope.is_udtf else None
+            scope = None if scope.is_cte else scope.parent
 
     def _resolve(self, scope: Scope, column: exp.Column) -> list[Origin]:
         for owner, alias, source in self._sources(scope, column):
@@ -149,7 +153,7 @@ class LabelQuery:
         pending = [scope]
         while pending:
             branch = pending.pop()
-            pending += branch.union_scopes
+            pending += branch.set_operation_scopes
             if not isinstance(branch.expression, exp.Select):
                 continue
             selects = branch.expression.selects

@@ -2,7 +2,7 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from functools import cached_property, wraps
 from typing import TypeVar, cast
 
@@ -27,10 +27,7 @@ class Reading:
         self.prediction_columns: list[ColumnRef] = []
         self.memo: dict[tuple[object, str], object] = {}
         self._vocabulary = vocabulary.for_names(
-            text
-            for table in schema.tables.values()
-            for item in (table, *table.columns.values())
-            for text in (item.name, item.comment)
+            text for table in schema.tables.values() for text in _texts(table)
         )
         self._names: dict[str, Name] = {}
         self._glosses: dict[tuple[str, str], Name] = {}
@@ -101,6 +98,12 @@ class Reading:
     def is_new_row(self, table: Table) -> bool:
         """Whether this is the entity table, with the prediction made as a row is written."""
         return table is self.entity and self.predicts_at_creation
+
+
+def _texts(table: Table) -> Iterator[str]:
+    yield from (table.name, table.comment)
+    for column in table.columns.values():
+        yield from (column.name, column.comment)
 
 
 def per_table(question: Callable[[Reading, Table], T]) -> Callable[[Reading, Table], T]:
