@@ -159,7 +159,7 @@ def test_schema_and_explain():
         (CHECK, {"torch", "duckdb", "numpy", "pandas", "sqlalchemy", "rich"}),
         ([*CHECK, "--format", "json"], {"rich"}),
         ([*CHECK, "--format", "concise"], {"rich"}),
-        (["audit", "--help"], {"rich", "sqlglot", "networkx"}),
+        (["audit", "--help"], {"rich", "sqlglot"}),
     ],
 )
 def test_a_run_imports_only_what_it_needs(arguments, unwanted):

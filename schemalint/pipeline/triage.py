@@ -99,6 +99,8 @@ class Triage:
             rules_left_out=tuple(sorted(coverage.skipped_rules)),
             survey=overview and replace(overview, findings=tuple(findings)),
         )
+        if options.get("isolated"):
+            return report  # no config would be read
         return replace(report, patch=self._patch(report.failures))
 
     def _hide(self, findings: Iterable[Finding], judge: Judge) -> list[Finding]:

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 from schemalint.model.finding import Finding, Severity
 from schemalint.model.report import HiddenBy, Stage, TaskReport
-from schemalint.model.schema import Schema
+from schemalint.model.schema import Mechanism, Schema
 from schemalint.model.task import Task
 from schemalint.triage.renames import earlier_names
 from schemalint.triage.subjects import Excuse, Subject, subjects
@@ -26,6 +26,11 @@ class Since:
     ) -> None:
         self._ref, self._fail_on = ref, fail_on
         self._names = earlier_names(before.schema, schema)
+        self._copies = {
+            Subject(*each.column): Subject(*min(each.inputs))
+            for each in schema.derivations
+            if each.mechanism == Mechanism.VIEW and len(each.inputs) == 1 and not each.aggregates
+        }
         self._tasks = {
             task.name: old for task in tasks if (old := self._earlier_task(task, before))
         }
@@ -35,7 +40,12 @@ class Since:
                 self._severities[finding.task, _rule(finding), subject] = finding.severity
 
     def judge(self, finding: Finding, subject: Subject) -> Excuse | None:
-        return (HiddenBy.SINCE, f"there at {self._ref}") if self._is_old(finding, subject) else None
+        # A view that shows an old leak again tells a model nothing new.
+        chain = [subject]
+        while (origin := self._copies.get(chain[-1])) and origin not in chain:
+            chain.append(origin)
+        is_old = any(self._is_old(finding, each) for each in chain)
+        return (HiddenBy.SINCE, f"there at {self._ref}") if is_old else None
 
     def _is_old(self, finding: Finding, subject: Subject) -> bool:
         earlier, task = self._names.get(subject), self._tasks.get(finding.task or "")

@@ -54,6 +54,18 @@ def test_a_new_key_brings_an_old_column_within_reach():
     assert "parcels.delivered_at" in leaks(*SINCE)
 
 
+@pytest.mark.parametrize(
+    ("top", "introduced"), [("", []), ('unread = ["orders.delivered_at"]', ["v.delivered_at"])]
+)
+def test_a_view_of_a_leak_is_new_only_if_the_model_did_not_see_it(top, introduced):
+    configure(top)
+    migrate(LEAK)
+    commit()
+    migrate("CREATE VIEW v AS SELECT id AS order_id, delivered_at FROM orders;")
+    assert "v.delivered_at" in leaks()
+    assert leaks(*SINCE) == introduced
+
+
 def test_a_change_to_the_config_can_introduce_a_leak():
     migrate(LEAK)
     configure('unread = ["*.delivered_at"]')
