@@ -155,6 +155,8 @@ def _is_own_result(context: Reading, table: Table, ref: ColumnRef) -> bool:
 
 
 def _can_be_late(context: Reading, table: Table, ref: ColumnRef, outcome: str) -> bool:
+    if ref == tables.insert_stamp(context, table):
+        return False
     if not context.is_required(ref):
         return True
     # A required value is there when the row is inserted. That is still too late where the row is

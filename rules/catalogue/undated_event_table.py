@@ -33,12 +33,11 @@ column. If there is none to be had, drop the table, edges included. If its rows 
 with their parent, declare the key to the parent known.
 """
 
-import re
 from collections.abc import Iterator
 
 from schemalint.model.finding import Action, Basis, Finding, Remedy, Severity
 from schemalint.model.route import Route, Sight
-from schemalint.model.schema import ColumnRef, Skipped, Table
+from schemalint.model.schema import Skipped, Table
 from schemalint.rules.reasoning import tables
 from schemalint.rules.reasoning.context import Context, Suspicion
 from schemalint.rules.reasoning.names import stem
@@ -46,8 +45,6 @@ from schemalint.rules.reasoning.reading import Reading
 from schemalint.vocabulary import Meaning
 
 NAME = "undated-event-table"
-
-_NOW = re.compile(r"\b(now|current_timestamp|get(utc)?date|sys(utc)?(date|time))", re.IGNORECASE)
 
 
 def check(context: Context) -> Iterator[Finding | Skipped]:
@@ -73,7 +70,7 @@ def check(context: Context) -> Iterator[Finding | Skipped]:
         claim = f"{verb} seen even on later rows, because {table.name} has no time column"
         remedy = remedy_for(context, table)
         suspicion = Suspicion(Severity.WARNING, claim, Basis.STRUCTURE, evidence, remedy)
-        if stamp := _insert_stamp(context, table):
+        if stamp := tables.insert_stamp(context, table):
             remedy = Remedy(Action.REDATE, f"Declare {stamp} as the time column.")
             claim = (
                 f"{verb} seen even on later rows, unless {table.name} is filtered by {stamp.column}"
@@ -81,16 +78,6 @@ def check(context: Context) -> Iterator[Finding | Skipped]:
             evidence = f"{stamp} is set to the current time as each row is inserted."
             suspicion = Suspicion(Severity.NOTE, claim, Basis.STRUCTURE, evidence, remedy)
         yield context.report(NAME, suspicion, *columns, route=route)
-
-
-def _insert_stamp(context: Context, table: Table) -> ColumnRef | None:
-    """A column that dates each row by its default, whatever it is called."""
-    for ref in table.refs:
-        column = context.schema.column(ref)
-        is_renewed = context.column_name(ref).has(Meaning.UPDATE) or context.lineage.writers(ref)
-        if column.nullable is False and _NOW.search(column.default or "") and not is_renewed:
-            return ref
-    return None
 
 
 def _routes_to_undated_children(context: Context) -> list[Route]:

@@ -1,8 +1,12 @@
 """What kind of rows a table holds, from its name and its shape."""
 
-from schemalint.model.schema import Table
+import re
+
+from schemalint.model.schema import ColumnRef, Table
 from schemalint.rules.reasoning.reading import Reading, per_table
 from schemalint.vocabulary import Meaning
+
+_NOW = re.compile(r"\b(now|current_timestamp|get(utc)?date|sys(utc)?(date|time))", re.IGNORECASE)
 
 
 def is_lookup(context: Reading, table: Table) -> bool:
@@ -42,4 +46,15 @@ def update_clock(context: Reading, table: Table) -> str | None:
         is_update = context.column_name(ref).has(Meaning.UPDATE) and context.is_time(ref)
         if is_update and ref.column != table.time_column:
             return ref.column
+    return None
+
+
+@per_table
+def insert_stamp(context: Reading, table: Table) -> ColumnRef | None:
+    """A column that dates each row by its default, whatever it is called."""
+    for ref in table.refs:
+        column = context.schema.column(ref)
+        is_renewed = context.column_name(ref).has(Meaning.UPDATE) or context.lineage.writers(ref)
+        if column.nullable is False and _NOW.search(column.default or "") and not is_renewed:
+            return ref
     return None
