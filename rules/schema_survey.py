@@ -19,7 +19,7 @@ from schemalint.rules.reasoning import tables
 from schemalint.rules.reasoning.context import Suspicion, list_columns
 from schemalint.rules.reasoning.conventions import convention_note, conventions
 from schemalint.rules.reasoning.life_cycle import is_history, outcome_words
-from schemalint.rules.reasoning.reading import Reading
+from schemalint.rules.reasoning.reading import Reading, per_table
 from schemalint.vocabulary import Meaning, Vocabulary
 
 # The most specific first, since a column is listed once.
@@ -37,7 +37,7 @@ def _changing_cells(reading: Reading) -> Iterator[Finding]:
     shared = conventions(reading)
     followers = defaultdict(list)
     for table in reading.stored_tables:
-        for ref in table.refs:
+        for ref in _telling(reading, table):
             if reading.is_clock(ref) or ref.column in table.primary_key:
                 continue
             for rule in _CELL_RULES:
@@ -51,6 +51,22 @@ def _changing_cells(reading: Reading) -> Iterator[Finding]:
     for name, found in followers.items():
         refs = [ref for _, ref in found]
         yield _note(reading, found[0][0], convention_note(name, shared[name], len(refs)), refs)
+
+
+@per_table
+def _telling(reading: Reading, table: Table) -> list[ColumnRef]:
+    """The columns that give a rule something to go by. On a large schema most do not."""
+    keys = table.key_columns
+    return [
+        ref
+        for ref, column in zip(table.refs, table.columns.values(), strict=True)
+        if column.comment
+        or column.kind.is_time
+        or column.name in keys
+        or not reading.name(column.name).is_opaque
+        or (column.kind.is_number and column.name.lower().endswith("s"))  # may be a count
+        or reading.lineage.writers(ref)
+    ]
 
 
 def _undated_tables(reading: Reading) -> Iterator[Finding]:
@@ -103,6 +119,7 @@ def _likely_targets(reading: Reading) -> tuple[ColumnRef, ...]:
     for table in reading.stored_tables:
         if tables.is_lookup(reading, table) or is_history(reading, table):
             continue
+        keys = table.key_columns
         values = [
             ref
             for ref in table.refs

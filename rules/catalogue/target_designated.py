@@ -45,7 +45,7 @@ from schemalint.model.finding import Basis, Finding, Severity
 from schemalint.model.route import Sight
 from schemalint.model.schema import ColumnRef, Mechanism, ValueKind
 from schemalint.model.task import ColumnLabel, TableLabel
-from schemalint.rules.reasoning import remedies
+from schemalint.rules.reasoning import remedies, tables
 from schemalint.rules.reasoning.context import Context, Suspicion
 from schemalint.rules.reasoning.label import (
     copy_remedy,
@@ -167,7 +167,8 @@ def _namesake_severity(context: Context, ref: ColumnRef) -> Severity | None:
         return None
     if not route.steps[0].to_children:
         return Severity.NOTE
-    return Severity.WARNING if route.sight == Sight.UNFILTERED else None
+    is_dated = tables.insert_stamp(context, context.schema.tables[ref.table]) and context.is_timed
+    return Severity.WARNING if route.sight == Sight.UNFILTERED and not is_dated else None
 
 
 def _shares_subject(context: Context, ref: ColumnRef, label_name: str) -> bool:

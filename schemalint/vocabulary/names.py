@@ -18,6 +18,7 @@ def words(name: str) -> tuple[str, ...]:
     return tuple(found)
 
 
+@cache
 def singular(word: str) -> str:
     """A lower-case word without its regular plural ending."""
     if len(word) <= 3 or word.endswith(("ss", "us", "is")):

@@ -17,6 +17,7 @@ _SHORT_PARTS = ("is", "at", "on", "by", "id", "dt", "ts", "no", "nr", "cd")
 _SHORTEST_COMPOUND_PART = 5
 _SHORTEST_SKELETON = 4
 _LONGEST_RUN = 40
+_NONE = frozenset[Meaning]()
 # A language is a schema's once it accounts for this many of its words, and this share of them.
 _FEWEST_WORDS = 3
 _SMALLEST_SHARE = 0.08
@@ -52,6 +53,7 @@ class Vocabulary:
             for short, word in language.abbreviations.items()
         }
         self._readings: dict[str, tuple[str, ...]] = {}
+        self._terms: dict[str, tuple[str, ...]] = {}
         self._phrases: dict[str, Phrases] = {}
 
     @staticmethod
@@ -87,7 +89,9 @@ class Vocabulary:
 
     def terms(self, name: str) -> tuple[str, ...]:
         """The name's words in the singular, spelled out, with run-together words taken apart."""
-        return tuple(term for word in words(name) for term in self._read(word))
+        if name not in self._terms:
+            self._terms[name] = tuple(term for word in words(name) for term in self._read(word))
+        return self._terms[name]
 
     def phrases(self, name: str) -> Phrases:
         """The name's words and known phrases in order, each with its meanings, if any."""
@@ -105,11 +109,11 @@ class Vocabulary:
 
     def meanings(self, name: str) -> frozenset[Meaning]:
         """Every meaning of any word or phrase in the name."""
-        return frozenset(meaning for _, meanings in self.phrases(name) for meaning in meanings)
+        return _NONE.union(*[meanings for _, meanings in self.phrases(name)])
 
     def is_head_first(self, name: str) -> bool:
         """Whether the name's first word, and not its last, says what kind of thing it names."""
-        return any(
+        return bool(self._spoken) and any(
             language.head_first and term in language.words and term not in self._known[0].words
             for language in self._spoken
             for term in self.terms(name)
