@@ -2,7 +2,8 @@
 
 `splitter` cuts each file into statements and `statements` applies the relevant ones to a
 `catalog`, in order. Statements are cut further at commas and keywords, so that one clause which
-sqlglot cannot parse does not cost a whole table. `resolution` turns the catalog into a Schema.
+sqlglot cannot parse does not cost a whole table. `resolution` turns the catalog into a Schema,
+and has `writes` read the triggers that are left: `steps` cuts their bodies for sqlglot.
 """
 
 import codecs

@@ -12,7 +12,8 @@ from schemalint.sources.ddl.catalog import NotUnderstoodError
 from schemalint.sources.ddl.dialects import lexicon
 
 _EXCERPT_LENGTH = 300
-_PART = r"""(?:\w+|\$\(\w+\)|[$#@]|(?<=\$)\{[^}]*\}|\{\{[^}]*\}\})+|"[^"]*"|`[^`]*`|\[[^\]]*\]|'[^']*'"""
+_PLACEHOLDER = r"\$\(\w+\)|\$\{[^}]*\}|\{\{[^}]*\}\}"
+_PART = rf"""(?:\w+|{_PLACEHOLDER}|[$#@])+|"[^"]*"|`[^`]*`|\[[^\]]*\]|'[^']*'"""
 _TRAILING_COMMENT = re.compile(r"[ \t,;]*(?:(?:--|#)(.*)|/\*(?!!)(.*?)\*/)")
 _BRACKET = re.compile(r"[()]")
 _TYPE_BRACKETS = r"\b(?:ARRAY|STRUCT|MAP|RANGE)\s*<"

@@ -1,6 +1,7 @@
 """Which columns a trigger writes and from what, following the routines that it calls."""
 
 import re
+from contextlib import suppress
 from dataclasses import dataclass, field, replace
 
 from sqlglot import exp
@@ -30,6 +31,7 @@ _CLOCKS = re.compile(
 _OPERATION = re.compile(r"\(*\s*(?:TG_OP\s*=\s*'(\w+)'|(INSERT|UPDAT|DELET)ING\b)", re.IGNORECASE)
 # `n += 1` is spelled out, and Oracle's :NEW and a @variable become plain names.
 _NOT_FOR_SQLGLOT = re.compile(r"(?<![\w.])([\w.\[\]]+)\s*([-+*/])=|(?<![\w:@])[:@](?=[A-Za-z_])")
+_ROW_COLUMN = re.compile(r"""(?i)\b(?:(?:NEW|OLD)\.|UPDATE\s*\()([\w"`\[\]]+)""")
 _MAX_CALL_DEPTH = 20
 # Trigger functions that come with PostgreSQL. Each sets the column named by its first argument.
 _STAMPS = ("moddatetime", "insert_username")
@@ -155,12 +157,14 @@ class _TriggerReader:
     def _condition(self, code: Fragment, frame: _Frame) -> Output:
         """What an expression reads. If it does not parse, the row's columns that it names."""
         value = self._calls(code, frame)
-        try:
+        with suppress(NotUnderstoodError):
             for output in self._values(code, frame):
                 value.absorb(output)
-        except NotUnderstoodError:
-            names = re.findall(r"(?i)\b(?:(?:NEW|OLD)\s*\.|UPDATE\s*\()\W?(\w+)", code.code)
-            value.absorb(Output("", [c for name in names if (c := self.table.find(name))]))
+        named = (
+            self.table.find(code.code[slice(*m.span(1))].strip('"`[]'))
+            for m in _ROW_COLUMN.finditer(code.mask)
+        )
+        value.absorb(Output("", [column for column in named if column]))
         return value
 
     def _parse(self, code: Fragment, prefix: str = "") -> exp.Expr:
