@@ -122,8 +122,8 @@ def _likely_targets(reading: Reading) -> tuple[ColumnRef, ...]:
         keys = table.key_columns
         values = [
             ref
-            for ref in table.refs
-            if ref.column not in table.key_columns and ref.column not in shared
+            for ref in _telling(reading, table)
+            if ref.column not in keys and ref.column not in shared
         ]
         best = max(values, key=lambda ref: _appeal(reading, table, ref), default=None)
         if best and (appeal := _appeal(reading, table, best)):

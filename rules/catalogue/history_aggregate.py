@@ -57,6 +57,7 @@ from schemalint.vocabulary import Meaning, singular, words
 NAME = "history-aggregate"
 
 _CLAIM = "likely covers rows written after the prediction time"
+_FOLDS = (Meaning.AGGREGATE, Meaning.AVERAGE, Meaning.EXTREME, Meaning.RATING, Meaning.LIFETIME)
 _NOT_THE_SUBJECT = (Meaning.AGGREGATE, Meaning.EXTREME, Meaning.TIME, Meaning.IDENTIFIER)
 
 
@@ -125,8 +126,7 @@ def _named(context: Reading, ref: ColumnRef) -> Suspicion | None:
     if not (is_moment or is_figure):
         return None
 
-    may_fold = name.has(Meaning.AGGREGATE, Meaning.EXTREME, Meaning.RATING) or _plurals(name)
-    histories = _histories(context, table) if may_fold else []
+    histories = _histories(context, table)
     if source := next((t for t in histories if _summarises(context, ref, t)), None):
         evidence = f"Its name reads as an aggregate of {source.name}, rows that come under it."
         if name.has(Meaning.BOUND):

@@ -10,11 +10,13 @@ from schemalint.vocabulary import Meaning
 def outcome_words(context: Reading, ref: ColumnRef) -> list[str]:
     """The words that name an outcome other than the event that the row itself records."""
     name = context.column_name(ref)
+    table, kind = context.schema.tables[ref.table], context.schema.column(ref).kind
+    if not name.has(Meaning.OUTCOME) and kind != ValueKind.TIMESTAMP:
+        return []
     # delivery_date and return_reason are outcomes; delivery_address and return_fee are not.
     is_report = context.is_time(ref) or name.has(Meaning.DURATION, Meaning.STATE, Meaning.REPORT)
     is_report |= name.has(Meaning.ACTUAL)
     words = name.saying(Meaning.OUTCOME, but_not=() if is_report else [Meaning.MILESTONE])
-    table, kind = context.schema.tables[ref.table], context.schema.column(ref).kind
     if not words and kind == ValueKind.TIMESTAMP and table.time_column:
         # No list holds every step of every trade, but a step is named in the past tense.
         words = [word for word, known in name.phrases if is_past_tense(word) and not known]

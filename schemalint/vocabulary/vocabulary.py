@@ -45,7 +45,9 @@ class Vocabulary:
             self._meanings[phrase] = meanings.union(
                 () if is_muted else self._meanings.get(phrase, ())
             )
-        self._longest_phrase = max(map(len, self._meanings), default=1)
+        self._longest_phrase = {
+            p[0]: len(p) for p in sorted(self._meanings, key=len)
+        }  # by first word
         self._words = {word for phrase in self._meanings for word in phrase}
         self._abbreviations = {
             short: word
@@ -54,6 +56,7 @@ class Vocabulary:
         }
         self._readings: dict[str, tuple[str, ...]] = {}
         self._terms: dict[str, tuple[str, ...]] = {}
+        self._narrowed: dict[tuple[Language, ...], Vocabulary] = {}
         self._phrases: dict[str, Phrases] = {}
 
     @staticmethod
@@ -85,7 +88,10 @@ class Vocabulary:
         enough = max(_FEWEST_WORDS, _SMALLEST_SHARE * len(used), max(shares.values()) * 0.6)
         spoken = [language for language in others if shares[language] >= enough]
         spoken.sort(key=lambda language: -shares[language])
-        return Vocabulary(self._own, [base, *spoken], spoken)
+        key = tuple(spoken)
+        if key not in self._narrowed:  # so that all who read one schema share what was looked up
+            self._narrowed[key] = Vocabulary(self._own, [base, *spoken], spoken)
+        return self._narrowed[key]
 
     def terms(self, name: str) -> tuple[str, ...]:
         """The name's words in the singular, spelled out, with run-together words taken apart."""
@@ -99,8 +105,9 @@ class Vocabulary:
             rest = self.terms(name)
             found = []
             while rest:
-                sizes = range(min(self._longest_phrase, len(rest)), 1, -1)
-                size = next((size for size in sizes if rest[:size] in self._meanings), 1)
+                size = min(self._longest_phrase.get(rest[0], 1), len(rest))
+                while size > 1 and rest[:size] not in self._meanings:
+                    size -= 1
                 meanings = frozenset(self._meanings.get(rest[:size], ()))
                 found.append((" ".join(rest[:size]), meanings))
                 rest = rest[size:]
