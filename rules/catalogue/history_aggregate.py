@@ -112,6 +112,8 @@ def _derived(context: Reading, ref: ColumnRef) -> Suspicion | None:
 
 def _named(context: Reading, ref: ColumnRef) -> Suspicion | None:
     table, name = context.schema.tables[ref.table], context.column_name(ref)
+    if not (name.has(*_FOLDS) or _plurals(name)):
+        return None
     if (
         ref.column in table.key_columns
         or context.is_settled(ref)
