@@ -67,8 +67,10 @@ def _heading(*cells: object) -> None:
 
 
 def beside_peers(bench: Bench, folder: Path) -> None:
-    # By default sqlfluff passes over a file above 20 kB.
-    (bench.scratch / "fluff.cfg").write_text("[sqlfluff]\nlarge_file_skip_byte_limit = 0\n")
+    # By default sqlfluff passes over a file above 20 kB, and gives up on a large syntax tree.
+    (bench.scratch / "fluff.cfg").write_text(
+        "[sqlfluff]\nlarge_file_skip_byte_limit = 0\nmax_parse_nodes = 0\n"
+    )
     lint = ("sqlfluff", "lint", "--dialect", "postgres", "--config", "fluff.cfg")
     _heading("Schema", "check", "sqlfluff", "squawk", "squawk, gcc output", "Goal")
     for name, target, factor in REAL:
