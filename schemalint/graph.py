@@ -3,42 +3,22 @@
 from collections import deque
 from collections.abc import Iterator
 
+import networkx as nx
+
 from schemalint.model.route import Route, Sight, Step
-from schemalint.model.schema import ColumnRef, ForeignKey, Schema, TableKind
+from schemalint.model.schema import ColumnRef, Schema, TableKind
 from schemalint.model.task import TableLabel, Task
 
 
-class KeyGraph:
-    """Each table's foreign keys, to its parents and from its children."""
-
-    def __init__(self, tables: list[str], keys: list[ForeignKey]) -> None:
-        self.built_from = (tables, keys)
-        self.to_parents: dict[str, list[ForeignKey]] = {table: [] for table in tables}
-        self.from_children: dict[str, list[ForeignKey]] = {table: [] for table in tables}
-        for key in keys:
-            if key.references in self.from_children:
-                self.to_parents[key.table].append(key)
-                self.from_children[key.references].append(key)
-
-    def steps(self, table: str) -> list[Step]:
-        up = [Step(key, False) for key in self.to_parents.get(table, ())]
-        return up + [Step(key, True) for key in self.from_children.get(table, ())]
-
-    def __contains__(self, table: str) -> bool:
-        return table in self.to_parents
-
-
-_latest = KeyGraph([], [])
-
-
-def key_graph(schema: Schema) -> KeyGraph:
-    """The graph of all tables but partitions. Tasks share it while the keys stay the same."""
-    global _latest
+def key_graph(schema: Schema) -> "nx.MultiDiGraph[str]":
+    """All tables but partitions, with an edge from child to parent for each foreign key."""
+    graph: nx.MultiDiGraph[str] = nx.MultiDiGraph()
     tables = [table for table in schema.tables.values() if table.kind != TableKind.PARTITION]
-    parts = [table.name for table in tables], [key for t in tables for key in t.foreign_keys]
-    graph = _latest
-    if graph.built_from != parts:
-        graph = _latest = KeyGraph(*parts)
+    graph.add_nodes_from(table.name for table in tables)
+    for table in tables:
+        for key in table.foreign_keys:
+            if key.references in graph:
+                graph.add_edge(table.name, key.references, foreign_key=key)
     return graph
 
 
@@ -82,9 +62,13 @@ class Reach:
 
     def steps_after(self, table: str, previous: Step | None) -> Iterator[Step]:
         """The hops that a model can take from a table, having arrived by `previous`."""
-        for step in self.graph.steps(table):
-            if step.can_follow(previous) and self._is_followed(step):
-                yield step
+        if table not in self.graph:
+            return
+        for edges, to_children in ((self.graph.out_edges, False), (self.graph.in_edges, True)):
+            for *_, edge in edges(table, data=True):
+                step = Step(edge["foreign_key"], to_children)
+                if step.can_follow(previous) and self._is_followed(step):
+                    yield step
 
     def extend(self, route: Route, step: Step) -> Route:
         return Route(route.start, (*route.steps, step), self._sight_after(route, step))

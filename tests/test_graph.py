@@ -101,7 +101,7 @@ def test_partitions_and_missing_tables_are_no_nodes():
     schema = schema_of(table("a", "gone"), table("a_2020", "a"))
     schema.tables["a_2020"].kind = TableKind.PARTITION
     graph = key_graph(schema)
-    assert ("a" in graph, "a_2020" in graph, graph.steps("a")) == (True, False, [])
+    assert (list(graph.nodes), list(graph.edges)) == (["a"], [])
 
 
 def test_a_dense_cycle_ends():
@@ -134,10 +134,3 @@ def test_work_is_linear_in_the_keys(shape, monkeypatch):
     monkeypatch.setattr(Step, "can_follow", lambda *args: tried.append(1) or can_follow(*args))
     assert set(reach(schema, "t1", hops=4).routes) == set(names)
     assert len(tried) < 20 * 400
-
-
-def test_tasks_share_a_graph_until_the_keys_change():
-    schema = shop()
-    assert reach(schema).graph is reach(schema, "buyer").graph
-    schema.tables["order"].foreign_keys.clear()
-    assert "buyer" not in reach(schema).routes
