@@ -1,11 +1,19 @@
 """What a source says about its tables, whatever kind of source it is."""
 
+import re
 from collections.abc import Iterable
 from dataclasses import dataclass, field
 from enum import StrEnum
 from typing import NamedTuple
 
 from schemalint.errors import ConfigError, suggestion
+
+_NOW = re.compile(
+    r"\b(?:now|current_(?:timestamp|date|datetime)|localtimestamp|curdate|get(?:utc)?date"
+    r"|(?:clock|statement|transaction|utc)_timestamp|sys(?:utc)?(?:date|time)\w*)\b",
+    re.IGNORECASE,
+)
+_SHIFT = re.compile(r"\+|-(?!%)|interval|add|_sub", re.IGNORECASE)
 
 
 class ValueKind(StrEnum):
@@ -69,6 +77,12 @@ class Column:
     comment: str = ""
     location: Location | None = None
     choices: tuple[str, ...] = ()  # the only values it may hold, by an enum or CHECK ... IN
+    former_names: tuple[str, ...] = ()  # before each stated rename, oldest first
+
+    @property
+    def defaults_to_now(self) -> bool:
+        """Whether the default is the moment of the insert itself, and not an offset from it."""
+        return bool(self.default and _NOW.search(self.default) and not _SHIFT.search(self.default))
 
 
 @dataclass(frozen=True, slots=True)
@@ -99,6 +113,7 @@ class Table:
     has_rows: bool = True  # False for a declared table that no data file fills
     comment: str = ""
     location: Location | None = None
+    former_names: tuple[str, ...] = ()  # before each stated rename, oldest first
 
     @property
     def refs(self) -> list[ColumnRef]:

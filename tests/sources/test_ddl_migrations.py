@@ -63,3 +63,14 @@ def test_a_tools_own_output_on_standard_input(monkeypatch, tool, dialect, table,
     assert (schema.dialect, list(sale.columns), schema.skipped) == (dialect, columns, [])
     assert [key.columns for key in sale.foreign_keys] == [("buyer_id",)]
     assert sale.location.path == "<stdin>"
+
+
+def test_renames_are_remembered(tmp_path):
+    path = tmp_path / "schema.sql"
+    path.write_text(
+        """CREATE TABLE a (x int, k int); ALTER TABLE a RENAME TO b; RENAME TABLE b TO c;
+        ALTER TABLE c RENAME COLUMN x TO y; ALTER TABLE c CHANGE y z int, CHANGE k k bigint;"""
+    )
+    table = read_ddl([path], "mysql").tables["c"]
+    assert table.former_names == ("a", "b")
+    assert [column.former_names for column in table.columns.values()] == [("x", "y"), ()]

@@ -137,3 +137,22 @@ def test_loose_names_count_only_where_keys_are_not_declared(infer, column, paren
     assert [key.references for key in found] == ([parent] if parent else [])
     declaring = dict.fromkeys("ab", "x int REFERENCES users")
     assert not infer(**parents, **declaring, song=f"id int, {column}")["song"].foreign_keys
+
+
+@pytest.mark.parametrize(
+    ("body", "time"),
+    [
+        ("published {now}", "published"),
+        ("approved_at {now}", "approved_at"),
+        ("first_seen {now}", "first_seen"),
+        ("published {now}, created_at timestamp", "created_at"),
+        ("updated {now}", None),
+        ("last_seen {now}", None),
+        ("published {now} ON UPDATE now()", None),
+        ("expires_at {now} + interval '1 day'", None),
+        ("approved_at timestamp DEFAULT now()", None),
+    ],
+)
+def test_a_required_time_that_defaults_to_now(infer, body, time):
+    body = body.format(now="timestamp NOT NULL DEFAULT now()")
+    assert infer(person=body)["person"].time_column == time

@@ -116,6 +116,7 @@ class Relation:
     checks: list[Check] = field(default_factory=list)
     triggers: dict[str, Trigger] = field(default_factory=dict)
     remarks: list[Remark] = field(default_factory=list)
+    former_names: list[Name] = field(default_factory=list)
     former_columns: dict[str, Column] = field(default_factory=dict)
 
     def find(self, name: str, *, former_names: bool = False) -> Column | None:
@@ -261,6 +262,7 @@ class Catalog:
             self._keys.setdefault(name.table.casefold(), []).append((owner, key))
         self.former_tables[relation.name.table.casefold()] = relation
         self.remove(relation)
+        relation.former_names.append(relation.name)
         relation.name = name
         self.add(relation)
 
@@ -270,6 +272,8 @@ class Catalog:
                 name if relation.find(old) is column else old for old in key.target_columns
             ]
         relation.former_columns[column.name.casefold()] = column
+        if name != column.name:  # MySQL's CHANGE may repeat the name
+            column.former_names += (column.name,)
         column.name = name
 
     def set_parents(self, relation: Relation, parents: list[Relation]) -> None:

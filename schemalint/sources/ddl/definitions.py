@@ -112,7 +112,9 @@ def add_items(catalog: Catalog, relation: Relation, items: Iterable[Fragment]) -
 
 
 def copy_columns(source: Relation, relation: Relation) -> None:
-    relation.columns += [replace(c) for c in source.columns if not relation.find(c.name)]
+    relation.columns += [
+        replace(c, former_names=()) for c in source.columns if not relation.find(c.name)
+    ]
 
 
 def set_type(column: Column, declared_type: Fragment) -> None:

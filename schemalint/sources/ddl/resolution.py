@@ -19,6 +19,7 @@ from schemalint.sources.ddl.catalog import (
     Catalog,
     DeclaredKey,
     Lineage,
+    Name,
     NotUnderstoodError,
     Relation,
     Remark,
@@ -51,6 +52,7 @@ def resolve(catalog: Catalog) -> Schema:
             tuple(column.name for column in relation.primary_key),
             comment=relation.comment,
             location=relation.location,
+            former_names=_former_names(catalog, relation, name),
         )
         for relation, name in names.items()
     }
@@ -103,6 +105,16 @@ def _shown_names(catalog: Catalog) -> dict[Relation, str]:
         schema, table = relation.name.schema or default, relation.name.table
         names[relation] = f"{schema}.{table}" if schema and uses[table] > 1 else table
     return names
+
+
+def _former_names(catalog: Catalog, relation: Relation, shown: str) -> tuple[str, ...]:
+    """With a schema prefix if the table's name has one."""
+    default = DEFAULT_SCHEMAS.get(catalog.dialect, "")
+    names = (
+        old.table if shown == relation.name.table else str(Name(old.schema or default, old.table))
+        for old in relation.former_names
+    )
+    return tuple(name for name in names if name != shown)
 
 
 def _foreign_key(

@@ -23,6 +23,7 @@ def infer_structure(
             table.primary_key, table.primary_key_inferred = (key,), True
     names = (name for table in tables for name in (table.name, *table.columns))
     vocabulary = (vocabulary or Vocabulary.default()).for_names(names)
+    rewritten = {each.column for each in schema.derivations if each.rewrites}
     parents = Parents(stored, subjects)
     for table in tables:
         taken = {name for key in table.foreign_keys for name in key.columns}
@@ -31,6 +32,6 @@ def infer_structure(
             if column.name not in taken and (link := parents.key_of(table, column)):
                 table.foreign_keys.append(link)
         if table.time_column is None and table.name not in declared_times:
-            table.time_column = time_column(table, vocabulary)
+            table.time_column = time_column(table, vocabulary, rewritten)
             table.time_inferred = table.time_column is not None
     infer_composite_keys(stored, subjects)

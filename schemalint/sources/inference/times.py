@@ -1,6 +1,8 @@
 """The column that says when each row came to exist."""
 
-from schemalint.model.schema import Column, Table, ValueKind
+from collections.abc import Set
+
+from schemalint.model.schema import Column, ColumnRef, Table, ValueKind
 from schemalint.vocabulary import Meaning, Vocabulary, words
 
 _NEVER_THE_ROW_TIME = {
@@ -11,13 +13,16 @@ _NEVER_THE_ROW_TIME = {
     Meaning.CURRENT,
     Meaning.PRIOR,
 }
+_UPDATE_STAMP = {Meaning.UPDATE, Meaning.EXTREME, Meaning.CURRENT}
 
 
-def time_column(table: Table, vocabulary: Vocabulary) -> str | None:
+def time_column(table: Table, vocabulary: Vocabulary, rewritten: Set[ColumnRef]) -> str | None:
+    """`rewritten` are the columns that the schema itself writes again, as ON UPDATE does."""
     ranked = [
         (rank, column.nullable is True, position, column.name)
         for position, column in enumerate(table.columns.values())
         if (rank := _time_rank(table, column, vocabulary)) is not None
+        and (rank == 0 or (table.name, column.name) not in rewritten)
     ]
     return min(ranked)[-1] if ranked else None
 
@@ -27,8 +32,19 @@ def _time_rank(table: Table, column: Column, vocabulary: Vocabulary) -> int | No
     if not column.kind.is_time and column.nullable is None:
         return None  # in a data file, a real time would have its type
     said = vocabulary.meanings(column.name)
-    if said & _NEVER_THE_ROW_TIME or not (column.kind.is_time or Meaning.TIME in said):
+    if not (column.kind.is_time or Meaning.TIME in said):
         return None
+    is_stamped = column.nullable is False and column.defaults_to_now
+    if said & _NEVER_THE_ROW_TIME:
+        is_update = said & _UPDATE_STAMP and Meaning.FIRST not in said  # last_seen, not first_seen
+        return 5 if is_stamped and not is_update else None
+    rank = _name_rank(table, column, said, vocabulary)
+    return min(2, 2 if rank is None else rank) if is_stamped else rank
+
+
+def _name_rank(
+    table: Table, column: Column, said: frozenset[Meaning], vocabulary: Vocabulary
+) -> int | None:
     name = table.name.rpartition(".")[2]
     subject = vocabulary.terms(name)
     subject = subject[:1] if vocabulary.is_head_first(name) else subject[-1:]
