@@ -49,11 +49,7 @@ def main() -> int:
         found, verdict = counts(schema), "none"
         if "tables" in entry:
             expected = tuple(entry[name] for name in COUNTED)
-            # MySQL counts a key to a table that does not exist. We report it and cannot follow it.
-            dangling = sum(s["why"].endswith("which is not defined") for s in schema["skipped"])
             verdict = "equal" if found == expected else f"DIFFERS: {expected}"
-            if dangling and (*found[:2], found[2] + dangling) == expected:
-                verdict = f"equal with {dangling} keys to missing tables, which are reported"
             failures += verdict.startswith("DIFFERS")
         cells = (entry["name"], schema["dialect"], found, verdict, len(schema["skipped"]))
         print("|", " | ".join(map(str, cells)), "|", flush=True)

@@ -77,6 +77,7 @@ class Column:
     comment: str = ""
     location: Location | None = None
     choices: tuple[str, ...] = ()  # the only values it may hold, by an enum or CHECK ... IN
+    unique: bool = False  # by a constraint or an index on it alone
     former_names: tuple[str, ...] = ()  # before each stated rename, oldest first
 
     @property
@@ -114,6 +115,8 @@ class Table:
     comment: str = ""
     location: Location | None = None
     former_names: tuple[str, ...] = ()  # before each stated rename, oldest first
+    # Declared keys that are never followed, since the source lacks the table they refer to.
+    unresolved_keys: list[ForeignKey] = field(default_factory=list)
 
     @property
     def refs(self) -> list[ColumnRef]:
@@ -170,6 +173,8 @@ class Schema:
     skipped: list[Skipped] = field(default_factory=list)
     dialect: str | None = None  # sqlglot's name for it
     dialect_inferred: bool = False
+    # Polymorphic keys whose parents are not all known, each with the way to declare them.
+    open_keys: dict[ColumnRef, str] = field(default_factory=dict)
 
     def column(self, ref: ColumnRef) -> Column:
         return self.tables[ref.table].columns[ref.column]

@@ -157,7 +157,10 @@ def _table(table: Table) -> Json:
             }
             for column in table.columns.values()
         ],
-        "foreign_keys": [asdict(key) for key in table.foreign_keys],
+        "foreign_keys": [
+            *({**asdict(key), "unresolved": False} for key in table.foreign_keys),
+            *({**asdict(key), "unresolved": True} for key in table.unresolved_keys),
+        ],
     }
 
 

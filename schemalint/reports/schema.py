@@ -34,7 +34,7 @@ def render_schema(schema: Schema, page: Page) -> str:
 def schema_size(schema: Schema) -> str:
     tables = schema.tables.values()
     columns = sum(len(table.columns) for table in tables)
-    keys = sum(len(table.foreign_keys) for table in tables)
+    keys = sum(len(table.foreign_keys) + len(table.unresolved_keys) for table in tables)
     return listed(
         [counted(len(tables), "table"), counted(columns, "column"), counted(keys, "foreign key")]
     )
@@ -90,4 +90,7 @@ def _roles(table: Table, column: str) -> str:
         if column in key.columns:
             parent = f"{key.references}({listed(key.referenced_columns)})"
             roles.append(f"-> {parent}{_condition(key)}{inferred(key.inferred)}")
+    roles += [
+        f"-> {k.references} (unresolved)" for k in table.unresolved_keys if column in k.columns
+    ]
     return listed(roles)

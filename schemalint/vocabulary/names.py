@@ -6,11 +6,15 @@ from functools import cache
 _RUN = re.compile(r"[^\W\d_]+|\d+")
 # Over a run's letter cases: "HTTPStatus" has two words and "IDs" has one.
 _WORD = re.compile(r"U{2,}s(?![ls])|U+(?![ls])|U?[ls]+")
+# The same cuts in one pass, which re can do only where it has classes for the two cases.
+_ASCII_WORD = re.compile(r"[A-Z]{2,}s(?![a-z])|[A-Z]+(?![a-z])|[A-Z]?[a-z]+|\d+")
 
 
 @cache
 def words(name: str) -> tuple[str, ...]:
     """The lower-case words of a name in any casing. A run of digits is a word."""
+    if name.isascii():
+        return tuple(map(str.lower, _ASCII_WORD.findall(name)))
     found: list[str] = []
     for run in _RUN.findall(name):
         cases = "".join("U" if c.isupper() else "s" if c == "s" else "l" for c in run)

@@ -58,6 +58,7 @@ class Vocabulary:
         self._terms: dict[str, tuple[str, ...]] = {}
         self._narrowed: dict[tuple[Language, ...], Vocabulary] = {}
         self._phrases: dict[str, Phrases] = {}
+        self._said: dict[str, frozenset[Meaning]] = {}
 
     @staticmethod
     @cache
@@ -96,7 +97,7 @@ class Vocabulary:
     def terms(self, name: str) -> tuple[str, ...]:
         """The name's words in the singular, spelled out, with run-together words taken apart."""
         if name not in self._terms:
-            self._terms[name] = tuple(term for word in words(name) for term in self._read(word))
+            self._terms[name] = sum(map(self._read, words(name)), ())
         return self._terms[name]
 
     def phrases(self, name: str) -> Phrases:
@@ -116,7 +117,9 @@ class Vocabulary:
 
     def meanings(self, name: str) -> frozenset[Meaning]:
         """Every meaning of any word or phrase in the name."""
-        return _NONE.union(*[meanings for _, meanings in self.phrases(name)])
+        if name not in self._said:
+            self._said[name] = _NONE.union(*[meanings for _, meanings in self.phrases(name)])
+        return self._said[name]
 
     def is_head_first(self, name: str) -> bool:
         """Whether the name's first word, and not its last, says what kind of thing it names."""
@@ -153,10 +156,12 @@ class Vocabulary:
             head, rest = word[:cut], word[cut:]
             if head not in self._words:
                 head = self._abbreviations.get(head) or singular(head)
+            if head not in self._words:
+                continue
             fits = all(
                 len(part) >= _SHORTEST_PART or part in _SHORT_PARTS for part in (word[:cut], rest)
             )
-            if fits and head in self._words and (tail := self._split(rest, parts - 1)):
+            if fits and (tail := self._split(rest, parts - 1)):
                 return (head, *tail)
         return None
 

@@ -74,3 +74,16 @@ def test_renames_are_remembered(tmp_path):
     table = read_ddl([path], "mysql").tables["c"]
     assert table.former_names == ("a", "b")
     assert [column.former_names for column in table.columns.values()] == [("x", "y"), ()]
+
+
+@pytest.mark.parametrize(("prefixes", "key"), [(("", "", ""), ("id",)), ("123", None)])
+def test_only_unnumbered_scripts_are_ordered_by_what_they_do(tmp_path, prefixes, key):
+    scripts = {
+        "constraint": "-- after CREATE TABLE a\nALTER TABLE s.a ADD PRIMARY KEY (id);",
+        "create": "CREATE TABLE s.a (id int); CREATE TABLE b (id int);",
+        "drop": "DROP TABLE IF EXISTS s.a;",
+    }
+    for prefix, (name, text) in zip(prefixes, scripts.items(), strict=True):
+        (tmp_path / f"{prefix}{name}.sql").write_text(text)
+    table = read_ddl(migration_files(tmp_path), "postgres").tables.get("a")
+    assert (table and table.primary_key) == key

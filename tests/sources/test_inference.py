@@ -156,3 +156,20 @@ def test_loose_names_count_only_where_keys_are_not_declared(infer, column, paren
 def test_a_required_time_that_defaults_to_now(infer, body, time):
     body = body.format(now="timestamp NOT NULL DEFAULT now()")
     assert infer(person=body)["person"].time_column == time
+
+
+@pytest.mark.parametrize(
+    ("body", "parents"),
+    [
+        ("ap_id text", ["activity"]),
+        ("ap_id text, n int, UNIQUE (ap_id, n)", ["activity"]),
+        ("ap_id text UNIQUE", []),
+        ("ap_id text, CONSTRAINT one UNIQUE (ap_id)", []),
+        ("ap_id text); CREATE UNIQUE INDEX one ON post USING btree (ap_id", []),
+        ("activity_id text UNIQUE", ["activity"]),
+        ("activity_id text REFERENCES elsewhere (id)", []),
+    ],
+)
+def test_a_unique_namesake_of_a_natural_key_is_no_link(infer, body, parents):
+    post = infer(activity="ap_id text PRIMARY KEY", post=body)["post"]
+    assert [key.references for key in post.foreign_keys] == parents

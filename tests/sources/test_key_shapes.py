@@ -1,9 +1,12 @@
 """Each shape of key, from DDL to the tables that `check` reaches."""
 
+import json
+
 import pytest
 
 from schemalint import api
 from schemalint.errors import ConfigError
+from schemalint.reports.json import schema_json
 
 OWNERS = """CREATE TABLE posts (id int PRIMARY KEY, y int);
 CREATE TABLE photos (id int PRIMARY KEY);
@@ -108,3 +111,16 @@ def test_a_type_beside_an_ordinary_key(check):
     ddl = "CREATE TABLE cars (id int); CREATE TABLE trips (car_id int, car_type text, y int);"
     report = check(ddl, "trips.y")
     assert (keys(report, "trips"), advice(report)) == ([("car_id", "cars")], [])
+
+
+def test_open_polymorphic_keys_are_one_entry(check):
+    ddl = OWNERS.format("") + "; CREATE TABLE pins (id int, item_id int, item_type text);"
+    [entry] = [each for each in check(ddl, "posts.y").skipped if "polymorphic" in each.what]
+    assert entry.what == "the polymorphic keys files.owner_id, pins.item_id"
+
+
+def test_a_key_to_an_undefined_table_is_listed_and_not_walked(check):
+    report = check("CREATE TABLE posts (id int, y int, x int REFERENCES gone (id));", "posts.y")
+    assert reached(report) == {"posts"}
+    [key] = json.loads(schema_json(report.schema))["tables"][0]["foreign_keys"]
+    assert (key["columns"], key["references"], key["unresolved"]) == (["x"], "gone", True)

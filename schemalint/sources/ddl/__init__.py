@@ -6,10 +6,7 @@ sqlglot cannot parse does not cost a whole table. `resolution` turns the catalog
 and has `writes` read the triggers that are left: `steps` cuts their bodies for sqlglot.
 """
 
-import codecs
 import gc
-import io
-import sys
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
@@ -18,6 +15,7 @@ from schemalint.errors import SourceError
 from schemalint.model.schema import Schema
 from schemalint.sources.ddl.catalog import Catalog
 from schemalint.sources.ddl.dialects import infer_dialect, known_dialect
+from schemalint.sources.ddl.files import read_text, shown
 from schemalint.sources.ddl.migrations import migration_files
 from schemalint.sources.ddl.resolution import resolve
 from schemalint.sources.ddl.script import Script
@@ -25,42 +23,25 @@ from schemalint.sources.ddl.statements import apply_script
 
 __all__ = ["migration_files", "read_ddl"]
 
-_STDIN = Path("-")
-
 
 def read_ddl(paths: Sequence[Path], dialect: str | None) -> Schema:
     """The schema that running the files in this order would leave. `-` is standard input."""
     chosen = known_dialect(dialect) if dialect else None
-    texts = [_read_text(path) for path in paths]
+    texts = [read_text(path) for path in paths]
     catalog = Catalog(chosen or infer_dialect(texts))
     with _collector_paused():
         for path, text in zip(paths, texts, strict=True):
-            apply_script(catalog, Script(_shown(path), text, catalog.dialect))
+            apply_script(catalog, Script(shown(path), text, catalog.dialect))
         schema = resolve(catalog)
     schema.dialect_inferred = chosen is None
     if not any(table.columns for table in schema.tables.values()):
-        files = _shown(paths[0]) if len(paths) == 1 else f"{len(paths)} files"
+        files = shown(paths[0]) if len(paths) == 1 else f"{len(paths)} files"
         cause = " First problem: {}: {}.".format(*schema.skipped[0]) if schema.skipped else ""
         raise SourceError(
             f"No table was read from {files} as {catalog.dialect} SQL.{cause} "
             "Give files with CREATE TABLE statements, and name their dialect with --dialect."
         )
     return schema
-
-
-def _shown(path: Path) -> str:
-    return "<stdin>" if path == _STDIN else str(path)
-
-
-def _read_text(path: Path) -> str:
-    try:
-        data = sys.stdin.buffer.read() if path == _STDIN else path.read_bytes()
-        is_utf16 = data.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE))
-        return io.TextIOWrapper(io.BytesIO(data), "utf-16" if is_utf16 else "utf-8-sig").read()
-    except OSError as error:
-        raise SourceError(f"Could not read {path}: {error.strerror}. Check the path.") from error
-    except UnicodeError as error:
-        raise SourceError(f"{_shown(path)} is not UTF-8 text. Save it as UTF-8.") from error
 
 
 @contextmanager

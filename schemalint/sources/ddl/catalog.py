@@ -109,6 +109,7 @@ class Relation:
     columns: list[Column] = field(default_factory=list)
     primary_key: list[Column] = field(default_factory=list)
     primary_key_name: str = ""
+    uniques: dict[str, Column] = field(default_factory=dict)  # by constraint or index name
     keys: list[DeclaredKey] = field(default_factory=list)
     lineage: list[Lineage] = field(default_factory=list)
     parents: "list[Relation]" = field(default_factory=list)  # by inheritance or partitioning
@@ -147,6 +148,10 @@ class Relation:
         for column in self.primary_key:
             column.nullable = False
 
+    def set_unique(self, columns: Sequence[str], name: str = "") -> None:
+        if len(columns) == 1 and (column := self.find(columns[0])):
+            self.uniques[(name or f"{self.name.table}_{column.name}_key").casefold()] = column
+
     def drop_column(self, column: Column) -> None:
         self.columns = [other for other in self.columns if other is not column]
         self.keys = [key for key in self.keys if all(c is not column for c in key.columns)]
@@ -159,6 +164,7 @@ class Relation:
         self.lineage = [lineage for lineage in self.lineage if lineage.column is not column]
 
     def drop_constraint(self, name: str) -> None:
+        self.uniques.pop(name.casefold(), None)
         self.keys = [key for key in self.keys if key.name.casefold() != name.casefold()]
         self.checks = [check for check in self.checks if check.name.casefold() != name.casefold()]
         if self.primary_key_name.casefold() == name.casefold():

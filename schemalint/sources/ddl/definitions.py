@@ -191,6 +191,8 @@ def _apply_clauses(
             constraint_name = clause.take_name()[-1]
         elif word == "PR":
             relation.set_primary_key([column.name], constraint_name)
+        elif word == "UN":
+            relation.set_unique([column.name], constraint_name)
         elif word == "RE" and clause.take("REFERENCES"):
             _add_key(catalog, relation, constraint_name, [column], clause)
         elif word == "AS" and clause.take("AS") and clause and not clause.peek("ROW|IDENTITY"):
@@ -239,6 +241,13 @@ def description(options: Fragment) -> str:
     return ""
 
 
+def plain_columns(listed: Fragment) -> list[str]:
+    """The columns of an index, or none if it holds an expression."""
+    if not listed.peek(r"\([^()]+\)"):
+        return []
+    return listed.take_names()
+
+
 def _add_constraint(catalog: Catalog, relation: Relation, item: Fragment) -> None:
     name = ""
     if item.take("CONSTRAINT") and not item.peek(r"PRIMARY KEY|FOREIGN KEY|CHECK\s*\("):
@@ -248,6 +257,8 @@ def _add_constraint(catalog: Catalog, relation: Relation, item: Fragment) -> Non
         if not item:
             raise NotUnderstoodError("the key's columns are not listed")
         relation.set_primary_key(item.take_names(), name)
+    elif item.take(r"UNIQUE[^(]*"):
+        relation.set_unique(plain_columns(item), name)
     elif item.take(r"FOREIGN KEY[^(]*"):
         columns = [relation.column(column) for column in item.take_names()]
         if not item.take("REFERENCES"):

@@ -3,8 +3,16 @@
 import re
 from pathlib import Path
 
+from schemalint.sources.ddl.files import read_text
+
 _UNDOES = re.compile(r"(?:.*\.)?down\.sql|U\d[\d._]*__.*", re.IGNORECASE)
 _FLYWAY = re.compile(r"(?:(?P<kind>[VB])(?P<version>\d+(?:[._]\d+)*)|R)(?:__.*|\.sql)")
+_COMMENT = re.compile(r"--.*|/\*[\s\S]*?\*/")
+_ON_TABLE = re.compile(
+    r"\b(CREATE|ALTER|DROP)\s+(?:\w+\s+){0,3}?TABLE\s+"
+    r"(?:IF\s+(?:NOT\s+)?EXISTS\s+)?(?:ONLY\s+)?(?:[^\s(;]*\.)?\W?(\w+)",
+    re.IGNORECASE,
+)
 
 
 def migration_files(folder: Path) -> list[Path]:
@@ -20,7 +28,20 @@ def migration_files(folder: Path) -> list[Path]:
     scripts = [path for path in scripts if path.is_relative_to(folder / "migrations")] or scripts
     if any(_version(path) for path in scripts):
         return _flyway_order(scripts)
-    return sorted(scripts, key=lambda path: _order(path.relative_to(folder)))
+    scripts.sort(key=lambda path: _order(path.relative_to(folder)))
+    numbered = sum(bool(re.search(r"\d", str(path.relative_to(folder)))) for path in scripts)
+    is_history = 2 * numbered > len(scripts)
+    return scripts if is_history or len(scripts) < 2 else sorted(scripts, key=_stage)
+
+
+def _stage(path: Path) -> int:
+    """Where names give no order: clean up, create tables, then change them and build on them."""
+    tables: dict[str, set[str]] = {"CREATE": set(), "ALTER": set(), "DROP": set()}
+    for verb, name in _ON_TABLE.findall(_COMMENT.sub(" ", read_text(path))):
+        tables[verb.upper()].add(name.casefold())
+    if tables["CREATE"]:
+        return 1 if tables["ALTER"] <= tables["CREATE"] else 2
+    return 0 if tables["DROP"] and not tables["ALTER"] else 3
 
 
 def _flyway_order(scripts: list[Path]) -> list[Path]:

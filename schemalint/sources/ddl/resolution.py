@@ -44,6 +44,8 @@ def resolve(catalog: Catalog) -> Schema:
     directives = [found for pair in names.items() for found in _directives(*pair)]
     for relation in names:
         _apply_types(catalog, relation)
+        for column in relation.uniques.values():
+            column.unique = True
     tables = {
         name: Table(
             name,
@@ -62,6 +64,10 @@ def resolve(catalog: Catalog) -> Schema:
                 resolved = _foreign_key(catalog, names, relation, key)
             except NotUnderstoodError as error:
                 catalog.skip(key.location, f"a foreign key of {relation.name}: {error}")
+                if catalog.find(key.target) not in names:
+                    own = tuple(column.name for column in key.columns)
+                    link = (names[relation], own, str(key.target), tuple(key.target_columns))
+                    tables[names[relation]].unresolved_keys.append(ForeignKey(*link))
                 continue
             keys = tables[resolved.table].foreign_keys
             if not resolved.inferred or all(replace(k, inferred=True) != resolved for k in keys):

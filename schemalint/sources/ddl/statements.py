@@ -1,12 +1,19 @@
 """Apply a script's statements to the catalog, passing over those that cannot change it."""
 
 import re
+from contextlib import suppress
 
 from schemalint.model.schema import Column, TableKind
 from schemalint.sources.ddl import checks, triggers
 from schemalint.sources.ddl.alterations import alter_table, rename_column, rename_table
 from schemalint.sources.ddl.catalog import Catalog, NotUnderstoodError, Relation
-from schemalint.sources.ddl.definitions import add_items, copy_columns, description, reported
+from schemalint.sources.ddl.definitions import (
+    add_items,
+    copy_columns,
+    description,
+    plain_columns,
+    reported,
+)
 from schemalint.sources.ddl.directives import attach_directives
 from schemalint.sources.ddl.lineage import MissingInputError, trace_view
 from schemalint.sources.ddl.parsing import string_value
@@ -31,6 +38,7 @@ _IRRELEVANT = re.compile(
     r"|RESET|SHOW|EXPLAIN|PRINT|RAISERROR|DEALLOCATE|CHECKPOINT|OPTIMIZE|INSTALL|DBCC)\b",
     re.IGNORECASE,
 )
+_UNIQUE_INDEX = re.compile(r"CREATE\s+UNIQUE\s", re.IGNORECASE)
 _PROCEDURAL = r"DO|BEGIN|DECLARE|IF|ELSE|WHILE"
 _CHANGES_TABLES = re.compile(
     rf"\b(?:(?:CREATE|ALTER|DROP|RENAME)\s+{_MODIFIERS}(?:TABLE|VIEW|TRIGGER)|EXECUTE(?!\s+(?:FUNC|PROC)))",
@@ -68,7 +76,10 @@ def apply_script(catalog: Catalog, script: Script) -> None:
                 script.location(offset),
                 "a quote, comment or block is never closed, so statements near it may be lost",
             )
-        if not _IRRELEVANT.match(text):
+        if _UNIQUE_INDEX.match(text):
+            with suppress(NotUnderstoodError):  # it only refines what is inferred
+                _create_unique_index(catalog, Fragment.of(script, offset, text))
+        elif not _IRRELEVANT.match(text):
             statement, catalog.statement = Fragment.of(script, offset, text), offset
             with reported(catalog, statement):
                 if not statement.take("CREATE SCHEMA(?: IF NOT EXISTS)?(?: AUTHORIZATION)?"):
@@ -122,6 +133,13 @@ def _apply(catalog: Catalog, statement: Fragment) -> None:
             raise NotUnderstoodError("what this block does to tables depends on run time")
     elif statement:
         raise NotUnderstoodError("this statement is not known")
+
+
+def _create_unique_index(catalog: Catalog, statement: Fragment) -> None:
+    if (on := statement.after(r"\bON(?: ONLY)?\b")) and not on.after(r"\bWHERE\b"):
+        relation = catalog.require(on.take_name())
+        on.take(r"USING \w+")
+        relation.set_unique(plain_columns(on))
 
 
 def _check_calls(catalog: Catalog, query: Fragment) -> None:

@@ -6,7 +6,7 @@ from schemalint.model.schema import Schema, TableKind
 from schemalint.sources.inference.composite import infer_composite_keys
 from schemalint.sources.inference.keys import Parents, primary_key
 from schemalint.sources.inference.naming import table_subjects
-from schemalint.sources.inference.polymorphic import infer_polymorphic_keys
+from schemalint.sources.inference.polymorphic import infer_polymorphic_keys, report_open_keys
 from schemalint.sources.inference.times import time_column
 from schemalint.vocabulary import Vocabulary
 
@@ -26,12 +26,15 @@ def infer_structure(
     rewritten = {each.column for each in schema.derivations if each.rewrites}
     parents = Parents(stored, subjects)
     for table in tables:
-        taken = {name for key in table.foreign_keys for name in key.columns}
-        taken |= infer_polymorphic_keys(table, taken, parents, schema.skipped)
+        taken = {
+            name for key in (*table.foreign_keys, *table.unresolved_keys) for name in key.columns
+        }
+        taken |= infer_polymorphic_keys(table, taken, parents, schema.open_keys)
         for column in table.columns.values():
             if column.name not in taken and (link := parents.key_of(table, column)):
                 table.foreign_keys.append(link)
         if table.time_column is None and table.name not in declared_times:
             table.time_column = time_column(table, vocabulary, rewritten)
             table.time_inferred = table.time_column is not None
+    report_open_keys(schema)
     infer_composite_keys(stored, subjects)

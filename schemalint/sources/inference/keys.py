@@ -79,7 +79,8 @@ class Parents:
             yield self._tables(stem, suffix)
         if table.primary_key == (column.name,):
             return
-        yield self._by_key_name.get(spelling(terms(column.name)), [])
+        if not column.unique:  # or else it is this table's own natural key, under a shared name
+            yield self._by_key_name.get(spelling(terms(column.name)), [])
         if not stem or _ELSEWHERE.intersection(stem):
             return
         if len(table.primary_key) == 1 and _names_a_relative(table, column, stem, suffix):

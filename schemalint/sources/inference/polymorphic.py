@@ -4,10 +4,11 @@ import json
 import re
 from collections.abc import Iterable, Iterator
 
-from schemalint.model.schema import Column, ForeignKey, Skipped, Table, TableKind
+from schemalint.model.schema import Column, ColumnRef, ForeignKey, Schema, Skipped, Table, TableKind
 from schemalint.sources.inference.keys import Parents
 from schemalint.sources.inference.naming import KEY_KINDS, Terms, split_identifier, terms
 
+_OPEN_KEY = "the polymorphic key"
 _KIND_WORDS = {"type", "kind", "class", "model", "table"}
 _CLASS_NAME = re.compile(r"\w+(?:(?:::|[\\.])\w+)*")
 _QUOTED = re.compile(r"'([^']+)'")
@@ -15,11 +16,11 @@ _QUOTED = re.compile(r"'([^']+)'")
 
 def unknown_parents(table: str, column: str) -> str:
     """What is reported as skipped until the config says where the column leads."""
-    return f"the polymorphic key {table}.{column}"
+    return f"{_OPEN_KEY} {table}.{column}"
 
 
 def infer_polymorphic_keys(
-    table: Table, linked: set[str], parents: Parents, skipped: list[Skipped]
+    table: Table, linked: set[str], parents: Parents, open_keys: dict[ColumnRef, str]
 ) -> set[str]:
     """Add one key for each parent that can be known; return the columns found polymorphic."""
     found = set()
@@ -34,9 +35,21 @@ def infer_polymorphic_keys(
             link = (table.name, (column.name,), parent.name, parent.primary_key)
             table.foreign_keys.append(ForeignKey(*link, True, (kind.name, value)))
         if not complete and table.kind is TableKind.TABLE:
-            why = _advice(table, column, kind, owners)
-            skipped.append(Skipped(unknown_parents(table.name, column.name), why))
+            open_keys[ColumnRef(table.name, column.name)] = _advice(table, column, kind, owners)
     return found
+
+
+def report_open_keys(schema: Schema) -> None:
+    """Keep one skipped entry for all of the schema's open keys, with advice for the first."""
+    schema.skipped[:] = [each for each in schema.skipped if not each.what.startswith(_OPEN_KEY)]
+    if not schema.open_keys:
+        return
+    first, advice = next(iter(schema.open_keys.items()))
+    if len(schema.open_keys) == 1:
+        schema.skipped.append(Skipped(unknown_parents(*first), advice))
+    else:
+        what = f"{_OPEN_KEY}s {', '.join(map(str, schema.open_keys))}"
+        schema.skipped.append(Skipped(what, f"their parents are not all known. For one, {advice}"))
 
 
 def _pairs(table: Table) -> Iterator[tuple[Terms, Column, Column]]:
