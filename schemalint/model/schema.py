@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterable
 from dataclasses import dataclass, field
 from enum import StrEnum
+from functools import cached_property
 from typing import NamedTuple
 
 from schemalint.errors import ConfigError, suggestion
@@ -25,11 +26,11 @@ class ValueKind(StrEnum):
     TIMESTAMP = "timestamp"
     OTHER = "other"
 
-    @property
+    @cached_property
     def is_time(self) -> bool:
         return self in (ValueKind.DATE, ValueKind.TIMESTAMP)
 
-    @property
+    @cached_property
     def is_number(self) -> bool:
         return self in (ValueKind.INTEGER, ValueKind.DECIMAL)
 

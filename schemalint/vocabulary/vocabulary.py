@@ -58,6 +58,7 @@ class Vocabulary:
         self._terms: dict[str, tuple[str, ...]] = {}
         self._narrowed: dict[tuple[Language, ...], Vocabulary] = {}
         self._phrases: dict[str, Phrases] = {}
+        self._entries: dict[tuple[str, ...], tuple[str, frozenset[Meaning]]] = {}
         self._said: dict[str, frozenset[Meaning]] = {}
 
     @staticmethod
@@ -84,7 +85,8 @@ class Vocabulary:
         if len(self._known) < 2:
             return self
         base, *others = self._known
-        used = {term for name in set(names) for term in self.terms(name) if len(term) > 3}
+        written = set[str]().union(*map(words, set(names)))
+        used = {term for word in written for term in self._read(word) if len(term) > 3}
         shares = {language: len(used & language.words - base.words) for language in others}
         enough = max(_FEWEST_WORDS, _SMALLEST_SHARE * len(used), max(shares.values()) * 0.6)
         spoken = [language for language in others if shares[language] >= enough]
@@ -109,9 +111,10 @@ class Vocabulary:
                 size = min(self._longest_phrase.get(rest[0], 1), len(rest))
                 while size > 1 and rest[:size] not in self._meanings:
                     size -= 1
-                meanings = frozenset(self._meanings.get(rest[:size], ()))
-                found.append((" ".join(rest[:size]), meanings))
-                rest = rest[size:]
+                head, rest = rest[:size], rest[size:]
+                if head not in self._entries:
+                    self._entries[head] = " ".join(head), frozenset(self._meanings.get(head, ()))
+                found.append(self._entries[head])
             self._phrases[name] = tuple(found)
         return self._phrases[name]
 
@@ -120,6 +123,10 @@ class Vocabulary:
         if name not in self._said:
             self._said[name] = _NONE.union(*[meanings for _, meanings in self.phrases(name)])
         return self._said[name]
+
+    def may_be_time(self, name: str) -> bool:
+        """A quick test that every name with the meaning `time` passes, and few others."""
+        return not self._time_words.isdisjoint(self.terms(name))
 
     def is_head_first(self, name: str) -> bool:
         """Whether the name's first word, and not its last, says what kind of thing it names."""
@@ -175,6 +182,10 @@ class Vocabulary:
             if word[:size] in self._words:
                 return (word[:size], *self._read(word[size:]))
         return None
+
+    @cached_property
+    def _time_words(self) -> set[str]:
+        return {phrase[-1] for phrase, said in self._meanings.items() if Meaning.TIME in said}
 
     @cached_property
     def _skeletons(self) -> dict[str, str]:

@@ -14,6 +14,7 @@ from schemalint.sources.ddl.dialects import lexicon
 _EXCERPT_LENGTH = 300
 _PLACEHOLDER = r"\$\(\w+\)|\$\{[^}]*\}|\{\{[^}]*\}\}"
 _PART = rf"""(?:\w+|{_PLACEHOLDER}|[$#@])+|"[^"]*"|`[^`]*`|\[[^\]]*\]|'[^']*'"""
+_NAME_PART = re.compile(_PART)
 _TRAILING_COMMENT = re.compile(r"[ \t,;]*(?:(?:--|#)(.*)|/\*(?!!)(.*?)\*/)")
 _BRACKET = re.compile(r"[()]")
 _TYPE_BRACKETS = r"\b(?:ARRAY|STRUCT|MAP|RANGE)\s*<"
@@ -118,7 +119,7 @@ class Fragment:
     def take_name(self) -> list[str]:
         """The unquoted parts of a dotted name. A placeholder counts as a name."""
         parts = []
-        while match := _compiled(_PART).match(self.mask):
+        while match := _NAME_PART.match(self.mask):
             part = self.code[: match.end()]
             if part[0] in "\"`['":
                 part = part[1:-1].replace(part[-1] * 2, part[-1])

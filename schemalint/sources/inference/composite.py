@@ -25,8 +25,10 @@ def infer_composite_keys(tables: list[Table], subjects: dict[str, set[str]]) -> 
             wanted = [spelling(terms(name)) for name in parent.primary_key]
             wanted = [f"{subject}id" if name == "id" else name for name in wanted]
             for child in min((holders.get(name, []) for name in wanted), key=len):
-                own = [c for name in wanted if (c := columns[child.name].get(name))]
-                if key := _key(child, own, parent):
+                held = columns[child.name]
+                if not all(map(held.__contains__, wanted)):
+                    continue
+                if key := _key(child, [held[name] for name in wanted], parent):
                     found[child.name, frozenset(key.columns)].append((child, key))
     for candidates in found.values():
         if len({key.references for _, key in candidates}) == 1:

@@ -31,6 +31,8 @@ def _time_rank(table: Table, column: Column, vocabulary: Vocabulary) -> int | No
     """How surely the column says when its row came to exist, from 0, or None if it does not."""
     if not column.kind.is_time and column.nullable is None:
         return None  # in a data file, a real time would have its type
+    if not (column.kind.is_time or vocabulary.may_be_time(column.name)):
+        return None
     said = vocabulary.meanings(column.name)
     if not (column.kind.is_time or Meaning.TIME in said):
         return None
