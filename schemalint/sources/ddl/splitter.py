@@ -93,9 +93,12 @@ def skip_space(text: str, position: int, dialect: str) -> int:
 @cache
 def _marks(dialect: str, terminator: str, watched: str) -> re.Pattern[str]:
     batch_end = f"|{_BATCH_END}" if dialect in ("tsql", "oracle") else ""
+    # Most statements watch for few first characters, and naming them spares trying each branch.
+    is_plain = terminator == ";" and watched == _NEXT and not batch_end
+    start = r"(?=[-/#'\"`\[$;C])" if is_plain else ""
     return re.compile(
-        rf"{lexicon(dialect).pattern}|(?P<end>{terminator}{batch_end})"
-        rf"|(?P<unclosed>['\"`]|/\*)|(?P<word>{watched})",
+        rf"{start}(?:{lexicon(dialect).pattern}|(?P<end>{terminator}{batch_end})"
+        rf"|(?P<unclosed>['\"`]|/\*)|(?P<word>{watched}))",
         _FLAGS,
     )
 
