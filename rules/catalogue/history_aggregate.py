@@ -59,6 +59,7 @@ NAME = "history-aggregate"
 _CLAIM = "likely covers rows written after the prediction time"
 _FOLDS = (Meaning.AGGREGATE, Meaning.AVERAGE, Meaning.EXTREME, Meaning.RATING, Meaning.LIFETIME)
 _NOT_THE_SUBJECT = (Meaning.AGGREGATE, Meaning.EXTREME, Meaning.TIME, Meaning.IDENTIFIER)
+_POINTERS = ("of", "by")  # replies_of and last_reviewed_by end by naming a row, so they are keys
 
 
 def check(context: Context) -> Iterator[Finding | Skipped]:
@@ -116,6 +117,7 @@ def _named(context: Reading, ref: ColumnRef) -> Suspicion | None:
         return None
     if (
         ref.column in table.key_columns
+        or words(name.text)[-1] in _POINTERS
         or context.is_settled(ref)
         or tables.is_journal(context, table)
     ):

@@ -5,7 +5,8 @@
 A warning for a child table within reach that has no time column, when its name or its columns
 describe events (`refunds`, `diagnoses`), or when its rows are added during a process that is being
 predicted (`repair_parts`). The rule needs a prediction time. It gives a note
-where a required column defaults to the current time, and only needs declaring as the clock.
+where a column only needs declaring as the clock: a required one that defaults to the current time,
+or a view's copy of its base table's time.
 
 ## Why it is bad
 
@@ -37,7 +38,7 @@ from collections.abc import Iterator
 
 from schemalint.model.finding import Action, Basis, Finding, Remedy, Severity
 from schemalint.model.route import Route, Sight
-from schemalint.model.schema import Skipped, Table
+from schemalint.model.schema import ColumnRef, Skipped, Table, TableKind
 from schemalint.rules.reasoning import tables
 from schemalint.rules.reasoning.context import Context, Suspicion
 from schemalint.rules.reasoning.names import stem
@@ -70,12 +71,17 @@ def check(context: Context) -> Iterator[Finding | Skipped]:
         claim = f"{verb} seen even on later rows, because {table.name} has no time column"
         remedy = remedy_for(context, table)
         suspicion = Suspicion(Severity.WARNING, claim, Basis.STRUCTURE, evidence, remedy)
-        if stamp := tables.insert_stamp(context, table):
+        inserted = tables.insert_stamp(context, table)
+        if stamp := inserted or _base_clock(context, table, link.references):
             remedy = Remedy(Action.REDATE, f"Declare {stamp} as the time column.")
             claim = (
                 f"{verb} seen even on later rows, unless {table.name} is filtered by {stamp.column}"
             )
-            evidence = f"{stamp} is set to the current time as each row is inserted."
+            evidence = (
+                f"{stamp} is set to the current time as each row is inserted."
+                if inserted
+                else f"{stamp} shows the time of the row that the view selects."
+            )
             suspicion = Suspicion(Severity.NOTE, claim, Basis.STRUCTURE, evidence, remedy)
         yield context.report(NAME, suspicion, *columns, route=route)
 
@@ -92,6 +98,16 @@ def _routes_to_undated_children(context: Context) -> list[Route]:
         if step.to_children and all(ref in context.suspects for ref in step.key.refs)
     ]
     return sorted((r for r in found if r.sight == Sight.UNFILTERED), key=lambda r: r.hops)
+
+
+def _base_clock(context: Reading, view: Table, parent: str) -> ColumnRef | None:
+    """The view's copy of the time of the parent's child rows. The parent's own dates nothing."""
+    if view.kind != TableKind.VIEW:
+        return None
+    bases = [base for base in context.children.get(parent, ()) if base.name != parent]
+    clocks = {ColumnRef(base.name, base.time_column) for base in bases if base.time_column}
+    times = filter(context.is_time, view.refs)
+    return next((ref for ref in times if clocks & context.lineage.originals(ref)), None)
 
 
 def _predicted_parent(context: Context, route: Route) -> Table | None:

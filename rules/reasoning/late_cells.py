@@ -8,7 +8,7 @@ from schemalint.model.schema import ColumnRef, Mechanism
 from schemalint.rules.reasoning import remedies
 from schemalint.rules.reasoning.context import Context, Suspicion
 from schemalint.rules.reasoning.conventions import convention_note, conventions
-from schemalint.rules.reasoning.lineage import describe
+from schemalint.rules.reasoning.lineage import Chain, describe
 from schemalint.rules.reasoning.reading import Reading
 
 Suspect = Callable[[Reading, ColumnRef], Suspicion | None]
@@ -45,13 +45,12 @@ def report_late_cells(
 def _computed_from(
     context: Context, cases: dict[ColumnRef, Suspicion]
 ) -> dict[ColumnRef, Suspicion]:
-    """Generated and view columns follow their inputs, so they are as late as those are."""
+    """A column that follows its inputs is as late as those are."""
     found: dict[ColumnRef, Suspicion] = {}
     for source, case in cases.items():
         for ref, chain in context.lineage.downstream(source).items():
             known = found.get(ref) or cases.get(ref)
-            is_live = all(link.rewrites or link.mechanism != Mechanism.TRIGGER for link in chain)
-            if is_live and (known is None or known.severity < case.severity):
+            if _follows(source, chain) and (known is None or known.severity < case.severity):
                 claim = f"is computed from {source}, which {case.claim}"
                 evidence = f"{describe(source, chain)}."
                 remedy = remedies.drop(ref) if case.severity else remedies.review(ref)
@@ -59,3 +58,13 @@ def _computed_from(
                 basis = Basis.LINEAGE if case.severity == Severity.ERROR else case.basis
                 found[ref] = Suspicion(case.severity, claim, basis, evidence, remedy)
     return found
+
+
+def _follows(source: ColumnRef, chain: Chain) -> bool:
+    """Whether a change is passed along. What a trigger copies into another, new row stays put."""
+    for link in chain:
+        is_same_row = link.column.table == source.table and not link.aggregates
+        if link.mechanism == Mechanism.TRIGGER and not (link.rewrites or is_same_row):
+            return False
+        source = link.column
+    return True

@@ -1,6 +1,6 @@
 """Signs in names and structure that a table's rows move on after they are created."""
 
-from schemalint.model.schema import ColumnRef, Table, ValueKind
+from schemalint.model.schema import Column, ColumnRef, Table, ValueKind
 from schemalint.rules.reasoning import tables
 from schemalint.rules.reasoning.names import is_past_tense, stem
 from schemalint.rules.reasoning.reading import Reading, per_table
@@ -13,6 +13,14 @@ def outcome_words(context: Reading, ref: ColumnRef) -> list[str]:
     table, kind = context.schema.tables[ref.table], context.schema.column(ref).kind
     if not name.has(Meaning.OUTCOME) and kind != ValueKind.TIMESTAMP:
         return []
+    for origin in sorted(context.lineage.originals(ref)):  # a view of a flag reads as the flag does
+        is_stored = not context.lineage.originals(origin)
+        if (
+            is_stored
+            and origin.column == ref.column
+            and _starts_true(context.schema.column(origin))
+        ):
+            return outcome_words(context, origin)
     # delivery_date and return_reason are outcomes; delivery_address and return_fee are not.
     is_report = context.is_time(ref) or name.has(Meaning.DURATION, Meaning.STATE, Meaning.REPORT)
     is_report |= name.has(Meaning.ACTUAL)
@@ -21,10 +29,17 @@ def outcome_words(context: Reading, ref: ColumnRef) -> list[str]:
         # No list holds every step of every trade, but a step is named in the past tense.
         words = [word for word, known in name.phrases if is_past_tense(word) and not known]
     own = own_event(context, table)
-    if table.time_column and kind != ValueKind.BOOLEAN and not context.is_time(ref):
-        # A row of refunds starts with its refund_amount, though perhaps not with refunded_at.
+    # A row of refunds starts with its refund_amount, though perhaps not with refunded_at.
+    is_detail = table.time_column and kind != ValueKind.BOOLEAN and not context.is_time(ref)
+    if is_detail or _starts_true(context.schema.column(ref)):
         own |= context.table_name(table.name).stems(Meaning.MILESTONE)
     return [word for word in words if stem(word) not in own]
+
+
+def _starts_true(column: Column) -> bool:
+    """Such a flag is not waiting for something to happen."""
+    default = (column.default or "").strip("()'").lower()
+    return column.kind == ValueKind.BOOLEAN and default in ("true", "t", "1")
 
 
 def own_event(context: Reading, table: Table) -> frozenset[str]:

@@ -32,6 +32,18 @@ class Lineage:
         """The columns that share a check constraint with this one."""
         return sorted(self._ties.get(column, ()))
 
+    def originals(self, column: ColumnRef) -> set[ColumnRef]:
+        """The columns that this one is selected from alone, through any number of views."""
+        found: set[ColumnRef] = set()
+        pending = [column]
+        while pending:
+            for link in self.writers(pending.pop()):
+                is_copy = len(link.inputs) == 1 and not link.aggregates
+                if link.mechanism == Mechanism.VIEW and is_copy:
+                    pending += link.inputs - found
+                    found |= link.inputs
+        return found
+
     def downstream(self, source: ColumnRef) -> dict[ColumnRef, Chain]:
         """Each column computed from the source, with the shortest chain that leads to it."""
         chains: dict[ColumnRef, Chain] = {source: ()}

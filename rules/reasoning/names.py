@@ -1,5 +1,6 @@
 """What one name says about the value it holds."""
 
+import re
 from collections.abc import Iterable
 from functools import cache, cached_property
 
@@ -11,6 +12,8 @@ _ENDINGS = (
 )
 _SHORTEST_STEM = 3
 _CLAUSE = 5  # the words after "once" or "at the time" that say which moment is meant
+_REMARK = re.compile(r"\b(todo|fixme|needs? to|should|must)\b", re.IGNORECASE)
+_OCCASIONS = (Meaning.SEQUENCE, Meaning.EVENT, Meaning.OUTCOME, Meaning.PERIOD, Meaning.JOURNAL)
 
 
 @cache
@@ -74,6 +77,10 @@ class Name:
             # So does "charged once the goods are in", which "given when booking" does not.
             if meanings == {Meaning.SEQUENCE} and following and not self.is_settled:
                 is_later |= any(is_past_tense(word) for word, _ in self.phrases[:position])
+            # "needs to be updated" is a job for a developer, unless it goes on to say when.
+            is_chore = Meaning.UPDATE in meanings and then.isdisjoint(_OCCASIONS)
+            if is_chore and self.is_remark:
+                continue
             if is_later or Meaning.LATER in meanings:
                 found = Meaning.LATER
         return found
@@ -87,6 +94,11 @@ class Name:
         happened = any(word.endswith("ed") for word in self.saying(Meaning.OUTCOME))
         plans = self.saying(Meaning.PLAN, but_not=[Meaning.TERMS] if happened else [])
         return bool(plans) and not self.has(Meaning.ACTUAL)
+
+    @property
+    def is_remark(self) -> bool:
+        """Read as a comment: whether it tells developers what to do."""
+        return bool(_REMARK.search(self.text))
 
     @property
     def is_opaque(self) -> bool:

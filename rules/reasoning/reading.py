@@ -68,7 +68,9 @@ class Reading:
             return self.name(text)
         if (text, comment) not in self._glosses:
             name, gloss = self.name(text), self.name(_CLAUSE_END.split(comment)[0])
-            is_gloss = name.is_opaque and 0 < len(gloss.phrases) <= _LONGEST_GLOSS
+            is_gloss = (
+                name.is_opaque and not gloss.is_remark and 0 < len(gloss.phrases) <= _LONGEST_GLOSS
+            )
             self._glosses[text, comment] = gloss if is_gloss else name
         return self._glosses[text, comment]
 

@@ -56,3 +56,32 @@ def test_constraint(column, mechanism, expected, tmp_path):
     )
     findings, _ = run_case(CASE, schema)
     assert [f"{finding.severity} {finding.rule}" for finding in findings] == expected
+
+
+def test_a_trigger_passes_lateness_along_its_own_row(tmp_path):
+    sql = """
+        CREATE TABLE orders (id int PRIMARY KEY, created_at timestamp NOT NULL, is_fraud boolean,
+          refund_amount int, b int);
+        CREATE FUNCTION twice() RETURNS trigger LANGUAGE plpgsql AS $$
+          BEGIN NEW.b := NEW.refund_amount * 2; RETURN NEW; END $$;
+        CREATE TRIGGER twice BEFORE INSERT OR UPDATE ON orders
+          FOR EACH ROW EXECUTE FUNCTION twice();
+    """
+    case = {"sql": sql, "target": "orders.is_fraud"}
+    findings, _ = run_case(case, read_schema(case, tmp_path))
+    assert {f.columns[0].column for f in findings if f.is_leak} == {"refund_amount", "b"}
+
+
+@pytest.mark.parametrize(
+    ("shown", "severity"), [("r.created_at", "note"), ("o.created_at", "warning")]
+)
+def test_a_view_is_dated_by_its_own_rows_and_not_by_their_parent(shown, severity, tmp_path):
+    sql = f"""
+        CREATE TABLE orders (id int PRIMARY KEY, created_at timestamp NOT NULL, is_fraud boolean);
+        CREATE TABLE refunds (order_id int REFERENCES orders, created_at timestamp, amount int);
+        CREATE VIEW big_refunds AS SELECT r.order_id, r.amount, {shown} AS t
+          FROM refunds r JOIN orders o ON o.id = r.order_id;
+    """
+    case = {"sql": sql, "target": "orders.is_fraud", "times": {"big_refunds": ""}}
+    findings, _ = run_case(case, read_schema(case, tmp_path))
+    assert [str(f.severity) for f in findings if f.rule == "undated-event-table"] == [severity]

@@ -24,6 +24,10 @@ SINCE = ("--since", "HEAD")
         (HARMLESS, []),
         (OTHER_LEAK, ["orders.cancelled_at"]),
         ("ALTER TABLE orders RENAME COLUMN delivered_at TO delivered_on;", []),
+        (
+            "ALTER TABLE orders RENAME COLUMN delivered_at TO delivered_on;" + LEAK,
+            ["orders.delivered_at"],
+        ),
         ("ALTER TABLE orders DROP COLUMN delivered_at;" + OTHER_LEAK, ["orders.cancelled_at"]),
     ],
 )
@@ -34,6 +38,21 @@ def test_only_what_a_migration_introduced(change, introduced):
     status = git("status", "--porcelain").stdout
     assert leaks(*SINCE) == introduced
     assert git("status", "--porcelain").stdout == status
+
+
+def test_a_leak_edited_into_the_place_of_another_is_new():
+    schema = Path("schema.sql")
+    schema.write_text(ORDERS.replace("quantity", "delivered_at timestamp,\n    quantity"))
+    commit()
+    schema.write_text(schema.read_text().replace("delivered_at", "cancelled_at"))
+    assert leaks("schema.sql", *SINCE) == ["orders.cancelled_at"]
+
+
+def test_a_name_reused_before_the_ref_brings_nothing_new():
+    migrate(LEAK + "ALTER TABLE orders RENAME COLUMN delivered_at TO shipped_at;" + LEAK)
+    commit()
+    migrate(HARMLESS)
+    assert (len(leaks()), leaks(*SINCE)) == (2, [])
 
 
 def test_a_renamed_table_brings_nothing_new():
