@@ -11,7 +11,7 @@ from typing import TypeVar
 from schemalint.model.schema import Column, Schema, Table
 from schemalint.triage.subjects import Subject
 
-Named = TypeVar("Named", Table, Column)
+Named = TypeVar("Named", bound=Table | Column)
 
 
 def earlier_names(before: Schema, after: Schema) -> dict[Subject, Subject]:
@@ -28,7 +28,7 @@ def _pairs(
     before: Mapping[str, Named], after: Mapping[str, Named]
 ) -> Iterator[tuple[Named, Named]]:
     """Each old thing with what it became. A name that a rename freed may go to something new."""
-    by_name = defaultdict(list)
+    by_name: dict[str, list[Named]] = defaultdict(list)
     for old in before.values():
         by_name[_key(old, old.name)].append(old)
     candidates: list[tuple[Named, Named]] = []
