@@ -5,8 +5,8 @@ from collections.abc import Iterable, Iterator, Mapping
 from schemalint.config.section import located
 from schemalint.config.settings import KeySettings, TableSettings
 from schemalint.errors import ConfigError
-from schemalint.model.schema import ForeignKey, Schema, Table, match_name
-from schemalint.sources.inference.polymorphic import unknown_parents
+from schemalint.model.schema import ColumnRef, ForeignKey, Schema, Table, match_name
+from schemalint.sources.inference.polymorphic import report_open_keys
 
 
 def declare_structure(schema: Schema, tables: Mapping[str, TableSettings]) -> set[str]:
@@ -50,8 +50,8 @@ def _declare_key(schema: Schema, table: Table, key: KeySettings) -> None:
         table.foreign_keys = [
             other for other in table.foreign_keys if not _is_replaced(other, columns, discriminator)
         ]
-        settled = unknown_parents(table.name, columns[0])
-        schema.skipped[:] = [skipped for skipped in schema.skipped if skipped.what != settled]
+        if schema.open_keys.pop(ColumnRef(table.name, columns[0]), None):
+            report_open_keys(schema)
         if key.references is False:
             return
         parent = schema.find_table(key.references)
