@@ -1,5 +1,6 @@
 """The cells of the sampled rows, fetched once for each table."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -16,7 +17,7 @@ from schemalint.probes.sampling import Integers, Neighbourhoods, Neighbours
 Floats = NDArray[np.float64]
 
 _TEXT_CHARACTERS = 200  # fetched from each cell
-_COLUMNS_PER_QUERY = 500  # below every engine's limit
+COLUMNS_PER_QUERY = 500  # below every engine's limit
 
 
 @dataclass(frozen=True)
@@ -60,37 +61,53 @@ def fetch_cells(engine: Engine, reach: Reach, sample: Neighbourhoods) -> dict[st
 
 def _fetch(engine: Engine, reach: Reach, table: Table, rows: Integers) -> SampledTable:
     task, refs = reach.task, reach.columns(table.name)
-    alias = quote(table.name.rpartition(".")[2])
-    known = []
-    if task.target and task.label_known_at and table.name == task.entity and reach.is_timed:
-        refs.append(task.target)
-        known = [entity_time(engine, task, table, task.label_known_at)]
-    columns = [table.columns[ref.column] for ref in refs]
-    wanted = [
-        engine.number(column, alias)
-        or f"SUBSTRING(CAST({alias}.{quote(column.name)} AS TEXT), 1, {_TEXT_CHARACTERS})"
-        for column in columns
-    ] + known
+    if not (task.target and task.label_known_at and table.name == task.entity and reach.is_timed):
+        return SampledTable(rows, fetch_rows(engine, table, refs, rows))
+    known = entity_time(engine, task, table, task.label_known_at)
+    [times] = _select(engine, table, [known], rows)
+    return SampledTable(rows, fetch_rows(engine, table, [*refs, task.target], rows), floats(times))
 
+
+def fetch_rows(
+    engine: Engine, table: Table, refs: Sequence[ColumnRef], rows: Integers
+) -> dict[ColumnRef, Cells]:
+    """The given columns on the given rows, which are sorted."""
+    columns, alias = [table.columns[ref.column] for ref in refs], _alias(table)
+    wanted = [engine.number(column, alias) or text_of(column.name, alias) for column in columns]
+    arrays = _select(engine, table, wanted, rows)
+    return {
+        ref: Cells(column.kind, floats(array)) if engine.number(column, alias) else _text(array)
+        for ref, column, array in zip(refs, columns, arrays, strict=True)
+    }
+
+
+def text_of(column: str, alias: str) -> str:
+    """SQL for a text cell as it is fetched."""
+    return f"SUBSTRING(CAST({alias}.{quote(column)} AS TEXT), 1, {_TEXT_CHARACTERS})"
+
+
+def _alias(table: Table) -> str:
+    return quote(table.name.rpartition(".")[2])  # as a user's expression would qualify a column
+
+
+def _select(
+    engine: Engine, table: Table, wanted: Sequence[str], rows: Integers
+) -> list[np.ma.MaskedArray[Any, Any]]:
     numbered, chosen = engine.numbered(table), engine.values({"id": rows.tolist()})
     arrays = []
-    for start in range(0, len(wanted), _COLUMNS_PER_QUERY):
-        batch = wanted[start : start + _COLUMNS_PER_QUERY]
+    for start in range(0, len(wanted), COLUMNS_PER_QUERY):
+        batch = wanted[start : start + COLUMNS_PER_QUERY]
         ids, *fetched = engine.arrays(
             f"SELECT {numbered.row}, {', '.join(f'{sql} AS c{i}' for i, sql in enumerate(batch))} "
-            f"FROM {numbered.relation} AS {alias} "
+            f"FROM {numbered.relation} AS {_alias(table)} "
             f"WHERE {numbered.row} IN (SELECT chosen.id FROM {chosen} AS chosen)"
         )
         order = np.argsort(ids.data)
         arrays += [array[order] for array in fetched]
-    cells = {
-        ref: Cells(column.kind, _floats(array)) if engine.number(column, alias) else _text(array)
-        for ref, column, array in zip(refs, columns, arrays, strict=False)
-    }
-    return SampledTable(rows, cells, _floats(arrays[-1]) if known else None)
+    return arrays
 
 
-def _floats(array: np.ma.MaskedArray[Any, Any]) -> Floats:
+def floats(array: np.ma.MaskedArray[Any, Any]) -> Floats:
     values = np.ma.filled(array.astype(np.float64), np.nan)
     return np.where(np.isfinite(values), values, np.nan)
 

@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from schemalint.engines.engine import Engine
-from schemalint.engines.sql import equal_on, literal, quote, scramble
+from schemalint.engines.sql import DAY, SECOND, scramble
 from schemalint.graph import Reach
 from schemalint.model.route import Route, Step
 from schemalint.model.schema import Skipped
@@ -17,6 +17,7 @@ Integers = NDArray[np.int64]
 
 FANOUT = 9
 MOST_ROUTES = 200
+_LAST_MINUTE = 60 * SECOND  # a prediction made then follows all of its day
 _MOST_ROWS_PER_SEED = FANOUT**2  # on one route, however many hops it has
 
 
@@ -27,6 +28,7 @@ class Neighbours:
     route: Route
     seed: Integers
     row: Integers
+    time: Integers  # of the row; 0 where it has none, and the prediction time at no hops
     via: Integers  # the entry one hop nearer that led here
     # Bit h is set where the row h hops along is the predicted row or is tied with it.
     ties: Integers
@@ -46,7 +48,9 @@ class Neighbourhoods:
 def sample_neighbourhoods(engine: Engine, reach: Reach, seeds: Seeds, seed: int) -> Neighbourhoods:
     """Each seed's parents, and its latest children along each key, out to the task's hops."""
     index = np.arange(len(seeds))
-    own = Neighbours(Route(reach.task.entity), index, seeds.row, index, np.ones_like(index))
+    own = Neighbours(
+        Route(reach.task.entity), index, seeds.row, seeds.time, index, np.ones_like(index)
+    )
     found, queue, skipped = [own], deque([own]), []
     while queue:
         near = queue.popleft()
@@ -75,7 +79,7 @@ def _hop(
     limits = np.zeros_like(near.row)
     if dated:
         limits = seeds.time[near.seed] - (0 if reach.task.ties_visible else 1)
-    first, request_of = _distinct_pairs(near.row, limits)
+    first, request_of = distinct_pairs(near.row, limits)
     requests = engine.values(
         {
             "request": list(range(len(first))),
@@ -90,13 +94,24 @@ def _hop(
     via, answer = _expand(request_of, np.bincount(request, minlength=len(first)))
     row, time, seed_of = row[order][answer], time[order][answer], near.seed[via]
 
-    tied = time >= seeds.time[seed_of] if dated else near.is_tied[via] & step.to_children
+    tied = _ties(time, seeds.time[seed_of]) if dated else near.is_tied[via] & step.to_children
     if step.destination == reach.task.entity:
         tied |= row == seeds.row[seed_of]
     route = reach.extend(near.route, step)
     ties = near.ties[via] | (tied.astype(np.int64) << route.hops)
     kept = np.arange(len(seed_of)) - np.searchsorted(seed_of, seed_of) < _MOST_ROWS_PER_SEED
-    return Neighbours(route, seed_of[kept], row[kept], via[kept], ties[kept])
+    return Neighbours(route, seed_of[kept], row[kept], time[kept], via[kept], ties[kept])
+
+
+def are_dates(times: Integers) -> bool:
+    return not (times % DAY).any()
+
+
+def _ties(time: Integers, now: Integers) -> NDArray[np.bool_]:
+    """Rows that the clock cannot place before the prediction: a date says nothing of the hour."""
+    if are_dates(time):
+        now = np.where(now % DAY < DAY - _LAST_MINUTE, now - now % DAY, now)
+    return time >= now
 
 
 def _hop_sql(
@@ -106,17 +121,15 @@ def _hop_sql(
     table = reach.schema.tables[step.destination]
     source, destination = engine.numbered(reach.schema.tables[step.source]), engine.numbered(table)
     time = engine.time_of(table, "d") if dated else "0"
-    keys = ", ".join(quote(column) for column, _ in step.column_pairs)
-    from_source, from_destination = _discriminated(step)
     linked = f"""
         WITH __requests AS (SELECT * FROM {requests} AS given),
         __sources AS (
-            SELECT {source.row} AS __source, {keys} FROM {source.relation} AS s
-            WHERE {source.row} IN (SELECT source FROM __requests){from_source}),
+            SELECT s.*, {source.row} AS __source FROM {source.relation} AS s
+            WHERE {source.row} IN (SELECT source FROM __requests)),
         __linked AS (
             SELECT s.__source AS source, {time} AS t, d.{destination.row} AS id
             FROM __sources AS s JOIN {destination.relation} AS d
-            ON {equal_on("s", "d", step.column_pairs)}{from_destination})"""
+            ON {engine.link(step, "s", "d")})"""
     if not step.to_children:
         return f"""{linked}
             SELECT r.request, l.id, l.t FROM __requests AS r
@@ -141,17 +154,7 @@ def _hop_sql(
         JOIN __counted AS c ON c.source = w.source AND c.place = w.place WHERE c.is_child = 1"""
 
 
-def _discriminated(step: Step) -> tuple[str, str]:
-    """What a polymorphic key asks of the source rows `s`, and of the destination rows `d`."""
-    if step.key.discriminator is None:
-        return "", ""
-    column, value = step.key.discriminator
-    child = "d" if step.to_children else "s"
-    condition = f" AND CAST({child}.{quote(column)} AS TEXT) = {literal(value)}"
-    return ("", condition) if step.to_children else (condition, "")
-
-
-def _distinct_pairs(a: Integers, b: Integers) -> tuple[Integers, Integers]:
+def distinct_pairs(a: Integers, b: Integers) -> tuple[Integers, Integers]:
     """The index of each distinct (a, b), and for every entry which of those it is."""
     codes = [np.unique(values, return_inverse=True)[1] for values in (a, b)]
     _, first, inverse = np.unique(

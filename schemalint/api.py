@@ -9,9 +9,9 @@ from schemalint.errors import ConfigError, SourceError, needs_extra, suggestion
 from schemalint.model.report import Report
 from schemalint.model.schema import Schema
 from schemalint.pipeline.lint import lint_task
+from schemalint.pipeline.manuals import manuals
 from schemalint.pipeline.triage import Options, Triage
 from schemalint.project import ProjectOptions, SourceOptions, load_project
-from schemalint.rules import manuals
 
 __all__ = ["Options", "audit", "check", "manuals", "read_schema"]
 

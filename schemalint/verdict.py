@@ -1,32 +1,83 @@
 """One finding for each column or group, from all that rules and probes said, worst first."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
 
-from schemalint.model.finding import Action, Finding
+from schemalint.graph import Reach
+from schemalint.model.finding import Action, Clearance, Evidence, Finding, Remedy, Severity
 from schemalint.model.measurement import ModelResult
 from schemalint.model.schema import ColumnRef
+from schemalint.rules.reasoning.context import list_columns
+
+_ON_TIES = (Action.MASK, Action.REDATE)
 
 
-def merge(findings: Iterable[Finding]) -> list[Finding]:
-    """Give each column to its most severe finding, which takes the others' evidence."""
+def merge(findings: Iterable[Finding], clearances: Iterable[Clearance] = ()) -> list[Finding]:
+    """Give each column to its weightiest finding, which takes the others' evidence."""
+    cleared = {clearance.column: clearance for clearance in clearances}
     merged: list[Finding] = []
-    owner: dict[ColumnRef, int] = {}
-    for finding in sorted(findings, key=lambda f: (-f.severity, len(f.columns))):
-        for index in {owner[column] for column in finding.columns if column in owner}:
+    owner: dict[object, int] = {}
+    for finding in sorted((part for f in findings for part in _clear(f, cleared)), key=_weight):
+        # A fault of the task itself names no column, and goes by its rule and its place.
+        subjects = finding.columns or [(finding.rule, finding.route.table)]
+        for index in {owner[subject] for subject in subjects if subject in owner}:
             merged[index] = _absorb(merged[index], finding)
-        own = tuple(column for column in finding.columns if column not in owner)
-        if own or not finding.columns:
+        if own := [subject for subject in subjects if subject not in owner]:
             owner |= dict.fromkeys(own, len(merged))
-            merged.append(replace(finding, columns=own))
+            merged.append(_narrowed(finding, [c for c in finding.columns if c in own]))
     return merged
 
 
+def _weight(finding: Finding) -> tuple[int, bool, int]:
+    """Severe before mild, shown before guessed, and a table's fault before its single columns'."""
+    is_whole_table = finding.remedy.action == Action.REDATE and not finding.is_guess
+    return -finding.severity, finding.is_guess, -1 if is_whole_table else len(finding.columns)
+
+
+def _clear(finding: Finding, cleared: Mapping[ColumnRef, Clearance]) -> Iterator[Finding]:
+    """The finding, with the columns that the rows speak for split off as a note."""
+    freed = [column for column in finding.columns if column in cleared]
+    if not (freed and finding.is_leak and finding.is_guess):
+        yield finding
+        return
+    if kept := [column for column in finding.columns if column not in cleared]:
+        yield _narrowed(finding, kept)
+    answers = [cleared[column].evidence for column in freed]
+    yield replace(
+        finding,
+        severity=Severity.NOTE,
+        columns=tuple(freed),
+        message=f"The rows clear {list_columns(freed)}, which the schema made suspect.",
+        remedy=Remedy(
+            Action.REVIEW, "Nothing to do for this data; declare it known to pass check."
+        ),
+        evidence=_distinct((*finding.evidence, *answers)),
+    )
+
+
+def _narrowed(finding: Finding, columns: Sequence[ColumnRef]) -> Finding:
+    if len(columns) == len(finding.columns):
+        return finding
+    old, new = list_columns(finding.columns), list_columns(columns)
+    return replace(
+        finding,
+        columns=tuple(columns),
+        message=finding.message.replace(old, new),
+        remedy=replace(finding.remedy, text=finding.remedy.text.replace(old, new)),
+    )
+
+
 def _absorb(main: Finding, other: Finding) -> Finding:
-    evidence = (*main.evidence, *(item for item in other.evidence if item not in main.evidence))
     # Masking is not enough for a column that also leaks on other rows.
-    wider = other.is_leak and main.remedy.action == Action.MASK != other.remedy.action
-    return replace(main, evidence=evidence, remedy=other.remedy if wider else main.remedy)
+    is_wider = other.is_leak and other.remedy.action not in _ON_TIES
+    remedy = main.remedy
+    if is_wider and remedy.action == Action.MASK and set(main.columns) <= set(other.columns):
+        remedy = other.remedy
+    return replace(main, evidence=_distinct((*main.evidence, *other.evidence)), remedy=remedy)
+
+
+def _distinct(evidence: Iterable[Evidence]) -> tuple[Evidence, ...]:
+    return tuple({item.summary: item for item in evidence}.values())
 
 
 def worst_first(findings: Iterable[Finding]) -> list[Finding]:
@@ -48,7 +99,25 @@ def worst_first(findings: Iterable[Finding]) -> list[Finding]:
     return sorted(findings, key=badness)
 
 
-def rank_columns(findings: Sequence[Finding], model: ModelResult | None) -> tuple[ColumnRef, ...]:
-    """Most suspect first: the leaks in their order, then the rest as Ridge-IG ranks them."""
-    leaks = [column for finding in findings if finding.is_leak for column in finding.columns]
-    return tuple(dict.fromkeys([*leaks, *(model.rankings["ridge-ig"] if model else ())]))
+def rank_columns(
+    reach: Reach,
+    findings: Iterable[Finding],
+    strengths: Mapping[ColumnRef, float],
+    model: ModelResult | None,
+) -> tuple[ColumnRef, ...]:
+    """Most suspect first: the leaks in their order, then a lone predictor, then all the rest.
+
+    Of a group of leaks, the column that tells most of the label goes with its finding, and the
+    others after the last leak. The rest go by Ridge-IG or, with no model, by their own strength.
+    """
+    reachable = [column for table in reach.routes for column in reach.columns(table)]
+    by_strength = sorted(reachable, key=lambda column: -round(strengths.get(column, -1), 6))
+    rest = model.rankings["ridge-ig"] if model else by_strength
+    place = {column: index for index, column in enumerate(rest)}
+    ordered = worst_first(findings)
+    groups = [
+        sorted(f.columns, key=lambda c: place.get(c, len(place))) for f in ordered if f.is_leak
+    ]
+    leaks = [*(c for group in groups for c in group[:1]), *(c for g in groups for c in g[1:])]
+    lone = [c for finding in ordered if finding.rule == "lone-predictor" for c in finding.columns]
+    return tuple(dict.fromkeys([*leaks, *lone, *rest]))

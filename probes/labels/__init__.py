@@ -1,6 +1,7 @@
 """From a task to its labelled rows, split into train, validation and test."""
 
 from dataclasses import dataclass
+from itertools import pairwise
 from typing import TYPE_CHECKING
 
 from schemalint.engines.engine import Engine
@@ -50,6 +51,7 @@ class Labels:
     type: TaskType
     classes: int  # y is a class's index; 0 where y is the value itself
     counts: LabelCounts
+    starts: tuple[int, int] | None  # of validation and of test, where the split is by time
 
     def sample(self, engine: Engine, seed: int) -> Seeds:
         import numpy as np
@@ -92,12 +94,17 @@ def build_labels(engine: Engine, reach: Reach, seed: int) -> Labels:
     relation = engine.stage(
         f"SELECT entity_row, t, {coding.sql} AS y, {split.sql} AS split FROM {usable} AS u"
     )
-    sizes = dict(engine.rows(f"SELECT split, COUNT(*) FROM {relation} AS l GROUP BY split"))
+    parts = engine.rows(
+        f"SELECT split, COUNT(*), MIN(t), MAX(t) FROM {relation} AS l GROUP BY split ORDER BY split"
+    )
+    sizes = {index: size for index, size, *_ in parts}
     labelled = {name: sizes.get(index, 0) for index, name in enumerate(SPLITS)}
     if min(labelled.values()) < MIN_SPLIT_ROWS:
         raise DataError(_too_few(reach, kept, {}))
     counts = LabelCounts(split.method, labelled, null, immature, undated, unmatched)
-    return Labels(relation, coding.type, coding.classes, counts)
+    in_order = all(before[3] < after[2] for before, after in pairwise(parts))
+    starts = (parts[1][2], parts[2][2]) if in_order else None
+    return Labels(relation, coding.type, coding.classes, counts, starts)
 
 
 def _outcome(engine: Engine, reach: Reach) -> str:

@@ -53,7 +53,7 @@ def probe_with_model(
     scorer = make_scorer(seeds, classes, seed)
 
     progress("injecting flagged columns")
-    hidden = [_hidden(finding) for finding in findings]
+    hidden = [_hidden(reach, finding) for finding in findings]
     experiment = Experiment(embedding, scorer, [one for group in hidden for one in group])
     effects = {
         index: experiment.effect(experiment.alone(group))
@@ -100,11 +100,12 @@ def probe_with_model(
     return result, [replace(f, effect=effects.get(index)) for index, f in enumerate(findings)]
 
 
-def _hidden(finding: Finding) -> list[Hidden]:
+def _hidden(reach: Reach, finding: Finding) -> list[Hidden]:
     """What a finding's remedy takes from a model."""
-    if not finding.is_leak or finding.remedy.action == Action.FIX_LABEL:
+    if not finding.is_leak:
         return []
-    on_ties_only = finding.remedy.action == Action.MASK
+    action, has_clock = finding.remedy.action, reach.schema.tables[finding.route.table].time_column
+    on_ties_only = action == Action.MASK or (action == Action.REDATE and bool(has_clock))
     return [Hidden(column, on_ties_only) for column in finding.columns]
 
 

@@ -41,12 +41,15 @@ class DuckDBEngine(Engine):
             }
         )
         self._confined = False
+        self._definitions: dict[str, str] = {}  # of our own relations, oldest first
         self._serial = count()
         self.rows(f"SET TimeZone = 'UTC'; SET enable_progress_bar = false; CREATE SCHEMA {_OWN}")
 
     def add_table(self, name: str, columns: Sequence[str], source: str, row_number: str) -> None:
         """Show `source` under a name, as the select list `columns`."""
         select = f"SELECT {', '.join(columns)}"
+        numbered = f"(SELECT *, ROW_NUMBER() OVER () - 1 AS {ROW} FROM {quote(name)})"
+        self._definitions[f"{_OWN}.{quote(name)}"] = numbered
         self.rows(
             f"CREATE VIEW {quote(name)} AS {select} FROM {source}; "
             f"CREATE VIEW {_OWN}.{quote(name)} AS {select}, {row_number} AS {ROW} FROM {source}"
@@ -98,9 +101,15 @@ class DuckDBEngine(Engine):
         return sql
 
     def stage(self, sql: str) -> str:
-        name = f"{_OWN}.__staged_{next(self._serial)}"
+        name = f"{_OWN}.__staged_{next(self._serial)}_"
         self.rows(f"CREATE TABLE {name} AS {sql}")
+        self._definitions[name] = f"({sql})"
         return name
+
+    def standalone(self, sql: str) -> str:
+        for name, definition in reversed(self._definitions.items()):
+            sql = sql.replace(name, definition)
+        return sql
 
     def close(self) -> None:
         self._connection.close()

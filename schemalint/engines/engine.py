@@ -8,7 +8,8 @@ from abc import ABC, abstractmethod
 from collections.abc import Mapping, Sequence
 from typing import TYPE_CHECKING, Any, NamedTuple
 
-from schemalint.engines.sql import SECOND, quote
+from schemalint.engines.sql import SECOND, equal_on, literal, quote
+from schemalint.model.route import Step
 from schemalint.model.schema import Column, Table, ValueKind
 
 if TYPE_CHECKING:
@@ -71,6 +72,10 @@ class Engine(ABC):
         """A query that will be read often, as a relation. Only a private engine stores it."""
         return f"({sql})"
 
+    def standalone(self, sql: str) -> str:
+        """Portable SQL as a user can run it, given only the tables under their names."""
+        return self.native(sql)
+
     def row(self, sql: str) -> tuple[Any, ...]:
         return self.rows(sql)[0]
 
@@ -86,6 +91,15 @@ class Engine(ABC):
             return None
         column = table.columns[table.time_column]
         return self.micros(f"{alias}.{quote(column.name)}", column.kind)
+
+    def link(self, step: Step, source: str, destination: str) -> str:
+        """The join condition of a hop between two aliases."""
+        condition = equal_on(source, destination, step.column_pairs)
+        if step.key.discriminator is None:
+            return condition
+        column, value = step.key.discriminator
+        child = destination if step.to_children else source
+        return f"{condition} AND CAST({child}.{quote(column)} AS TEXT) = {literal(value)}"
 
     def number(self, column: Column, alias: str) -> str | None:
         """A cell as a float, times in seconds; None for a column that is not ordered so."""

@@ -4,9 +4,10 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 from enum import IntEnum, StrEnum
 
+from schemalint.model.aggregate import Aggregate
 from schemalint.model.measurement import Effect
 from schemalint.model.route import Route
-from schemalint.model.schema import ColumnRef, Location
+from schemalint.model.schema import ColumnRef, ForeignKey, Location
 
 
 class Severity(IntEnum):
@@ -32,6 +33,9 @@ class Action(StrEnum):
 class Remedy:
     action: Action
     text: str  # one imperative sentence
+    # Where the rows show how to repair the column and keep its signal:
+    aggregate: Aggregate | None = None  # what it is, to be recomputed as of a time
+    key: ForeignKey | None = None  # the parent that dates its table, or within which it is ordered
 
 
 class Basis(StrEnum):
@@ -71,3 +75,16 @@ class Finding:
     @property
     def is_leak(self) -> bool:
         return self.severity >= Severity.WARNING
+
+    @property
+    def is_guess(self) -> bool:
+        """Whether nothing but names and structure speak for it."""
+        return all(item.basis in (Basis.NAME, Basis.STRUCTURE) for item in self.evidence)
+
+
+@dataclass(frozen=True)
+class Clearance:
+    """What the rows say in a column's favour. It answers a guess, never a proof."""
+
+    column: ColumnRef
+    evidence: Evidence

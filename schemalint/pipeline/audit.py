@@ -1,4 +1,4 @@
-"""An audit: the static stage, then labels, neighbourhoods and the model probes."""
+"""An audit: the static stage, then evidence from the rows, then the model probes."""
 
 from collections.abc import Callable
 from dataclasses import replace
@@ -13,12 +13,15 @@ from schemalint.model.task import Task, TaskType
 from schemalint.pipeline.lint import TaskOutcome, lint_task
 from schemalint.pipeline.triage import Triage
 from schemalint.probes.cells import fetch_cells
+from schemalint.probes.evidence import CHECKS
+from schemalint.probes.evidence.case import Case
+from schemalint.probes.evidence.tools.strength import strengths
 from schemalint.probes.integrity import verify_structure
 from schemalint.probes.labels import build_labels
 from schemalint.probes.sampling import sample_neighbourhoods
 from schemalint.project import Project
 
-_STEPS_PER_TASK = 7
+_STEPS_PER_TASK = 8
 
 
 class Auditor:
@@ -55,43 +58,53 @@ class Auditor:
         return step
 
     def _audit(self, task: Task, step: Callable[[str], None]) -> TaskOutcome:
-        static, reach = (
-            lint_task(self.project, task, self.triage.selection),
-            Reach(self.schema, task),
-        )
-        skipped, result = list(static.skipped), None
-        # A suppressed column is no leak to the user, so the clean model keeps it.
-        findings = self.triage.suppress(static.findings)
-        step("reading labels")
-        labels = build_labels(self.engine, reach, self.seed)
-
-        if why := self._why_no_model(labels.type):
+        static = lint_task(self.project, task, self.triage.selection)
+        case = self._investigate(task, static, step)
+        findings = verdict.merge(case.findings, case.clearances)
+        skipped, result = [*static.skipped, *case.sample.skipped, *case.skipped], None
+        if why := self._why_no_model(case.labels.type):
             skipped.append(Skipped(f"the model stage of {task.name}", why))
         else:
-            step("sampling neighbourhoods")
-            seeds = labels.sample(self.engine, self.seed)
-            sample = sample_neighbourhoods(self.engine, reach, seeds, self.seed)
-            tables = fetch_cells(self.engine, reach, sample)
-            skipped += sample.skipped
             step("loading the model")
             with needs_extra("probes", "The model stage"):
                 from schemalint.probes.model import probe_with_model
             result, findings = probe_with_model(
-                reach,
-                sample,
-                tables,
+                case.reach,
+                case.sample,
+                case.tables,
                 findings,
-                classes=labels.classes,
+                classes=case.labels.classes,
                 seed=self.seed,
                 progress=step,
             )
 
-        ranking = verdict.rank_columns(verdict.worst_first(findings), result)
+        ranking = verdict.rank_columns(case.reach, findings, strengths(case), result)
         report = replace(
-            static.report, type=labels.type, labels=labels.counts, model=result, ranking=ranking
+            static.report,
+            type=case.labels.type,
+            labels=case.labels.counts,
+            model=result,
+            ranking=ranking,
         )
         stages = frozenset(Stage) if result else frozenset([Stage.SCHEMA, Stage.ROWS])
         return TaskOutcome(report, findings, skipped, stages)
+
+    def _investigate(self, task: Task, static: TaskOutcome, step: Callable[[str], None]) -> Case:
+        engine, reach = self.engine, Reach(self.schema, task)
+        step("reading labels")
+        labels = build_labels(engine, reach, self.seed)
+        step("sampling neighbourhoods")
+        sample = sample_neighbourhoods(engine, reach, labels.sample(engine, self.seed), self.seed)
+        tables = fetch_cells(engine, reach, sample)
+        step("checking the rows")
+        case = Case(engine, reach, labels, sample, tables, self.project.vocabulary)
+        # A suppressed column is no leak to the user: it accuses no other, and stays in the model.
+        case.run(
+            (check for check in CHECKS if check in self.triage.selection),
+            self.triage.suppress(static.findings),
+            lambda finding: self.triage.suppress([finding]),
+        )
+        return case
 
     def _why_no_model(self, task_type: TaskType) -> str | None:
         if task_type in (TaskType.MULTILABEL, TaskType.RECOMMENDATION):

@@ -11,8 +11,9 @@ from schemalint.model.finding import Action, Finding, Severity
 from schemalint.model.report import ConfigPatch, HiddenFinding, Report, Stage
 from schemalint.model.schema import Skipped
 from schemalint.pipeline.lint import TaskOutcome
+from schemalint.pipeline.manuals import rule_names
 from schemalint.project import Project, ProjectOptions
-from schemalint.rules import manuals, survey
+from schemalint.rules import survey
 from schemalint.triage.baseline import DEFAULT_NAME, Baseline
 from schemalint.triage.coverage import Coverage
 from schemalint.triage.selection import select_rules
@@ -39,7 +40,7 @@ class Triage:
     def __init__(self, project: Project, sources: Sequence[str], options: Options) -> None:
         self._project, self._options = project, options
         self._schema, settings = project.source.schema, project.config.triage
-        self._rules = frozenset(manuals())
+        self._rules = rule_names()
         select = options.get("select")
         ignore = [*options.get("ignore", ()), *(() if select else settings.ignore)]
         self.selection = select_rules(select or settings.select, ignore, sorted(self._rules))

@@ -36,6 +36,7 @@ class Meaning(StrEnum):
     PLACE = "place"  # city, postcode
     TIME = "time"  # date, at
     DURATION = "duration"  # days, elapsed
+    ELAPSED = "elapsed"  # how long the row's own event took, unlike an age or a tenure: duration
     FORM = "form"  # how a value is expressed rather than what it is about: flag, band, usd
     IDENTIFIER = "identifier"  # id, key
     POSITION = "position"  # where a row stood in an export: row_number

@@ -117,6 +117,8 @@ def test_open_polymorphic_keys_are_one_entry(check):
     ddl = OWNERS.format("") + "; CREATE TABLE pins (id int, item_id int, item_type text);"
     [entry] = [each for each in check(ddl, "posts.y").skipped if "polymorphic" in each.what]
     assert entry.what == "the polymorphic keys files.owner_id, pins.item_id"
+    report = check(ddl, "posts.y", "[tables.pins]\nforeign_keys = { item_id = false }")
+    assert not any("pins" in each.what for each in report.skipped)
 
 
 def test_a_key_to_an_undefined_table_is_listed_and_not_walked(check):

@@ -14,11 +14,6 @@ _CLASS_NAME = re.compile(r"\w+(?:(?:::|[\\.])\w+)*")
 _QUOTED = re.compile(r"'([^']+)'")
 
 
-def unknown_parents(table: str, column: str) -> str:
-    """What is reported as skipped until the config says where the column leads."""
-    return f"{_OPEN_KEY} {table}.{column}"
-
-
 def infer_polymorphic_keys(
     table: Table, linked: set[str], parents: Parents, open_keys: dict[ColumnRef, str]
 ) -> set[str]:
@@ -46,7 +41,7 @@ def report_open_keys(schema: Schema) -> None:
         return
     first, advice = next(iter(schema.open_keys.items()))
     if len(schema.open_keys) == 1:
-        schema.skipped.append(Skipped(unknown_parents(*first), advice))
+        schema.skipped.append(Skipped(f"{_OPEN_KEY} {first}", advice))
     else:
         what = f"{_OPEN_KEY}s {', '.join(map(str, schema.open_keys))}"
         schema.skipped.append(Skipped(what, f"their parents are not all known. For one, {advice}"))

@@ -1,0 +1,170 @@
+"""A key or column whose order, among rows that share a parent and a time, is the label's order.
+
+## What it finds
+
+An error where sorting such siblings by one column sorts them by the label: results numbered in
+finishing order, or lap times that a rank was made from. Rows of one time are compared only with
+each other, so a key that merely follows the clock passes. A column that orders only the rows on
+which such a leak is empty is found too.
+
+In some split, 97% of neighbouring siblings must be in order, and significantly more than 90%.
+
+## What passes
+
+Strong predictors: they mix up close neighbours.
+
+## Remedy
+
+Renumber a key at random within each parent. Mask a column on the predicted row and its ties.
+"""
+
+from collections.abc import Iterator
+from functools import cache
+
+import numpy as np
+
+from schemalint.engines.sql import quote, scramble
+from schemalint.model.finding import Action, Finding, Remedy, Severity
+from schemalint.model.route import Route
+from schemalint.model.schema import ColumnRef, ForeignKey
+from schemalint.model.task import TableLabel
+from schemalint.probes.cells import Floats
+from schemalint.probes.evidence.case import Case, Result
+from schemalint.probes.evidence.tools.statistics import at_least, codes, correlation, level
+from schemalint.probes.evidence.tools.tally import Tally, cell, key_of, percent, predictions, tally
+from schemalint.probes.evidence.tools.views import View, own_views, ranks
+from schemalint.probes.sampling import Integers, distinct_pairs
+from schemalint.rules.reasoning import remedies
+
+NAME = "sibling-order"
+
+_IN_ORDER, _HONEST = 0.97, 0.9
+_SMALLEST_FAMILY = 4  # on average; a pair is put in order by any strong predictor
+_FEWEST_PAIRS = 20
+_MOST_ROWS = 200_000  # beyond it, whole families are sampled
+_MOST_UNSCREENED = 10
+
+
+def check(case: Case) -> Iterator[Result]:
+    if isinstance(case.task.label, TableLabel) or (case.labels.classes > 2 and not _is_ordinal(case)):
+        return
+    entity, own = case.entity, next(own_views(case))
+    refs = [
+        ColumnRef(entity.name, name) for name in entity.primary_key if len(entity.primary_key) == 1
+    ]
+    refs = [ref for ref in refs if ref in case.names.suspects] + case.suspects(entity)
+    keys: list[ForeignKey | None] = [
+        key for key in entity.foreign_keys if all(r in case.names.suspects for r in key.refs)
+    ]
+    keys += [None] if case.reach.is_timed else []
+    alpha = level(NAME, 2 * 3 * 3 * len(refs) * len(keys))  # directions, splits and rounds
+    families = cache(lambda key: _has_families(case, key))
+    found: set[ColumnRef] = set()
+    for key in keys:
+        view = own
+        for _ in range(3):
+            unscreened, new = iter(range(_MOST_UNSCREENED)), []
+            for ref in (ref for ref in refs if ref not in found):
+                pairs, in_order = _screen(case, view, key, ref)
+                untested = (
+                    pairs < _FEWEST_PAIRS and view is own and next(unscreened, None) is not None
+                )
+                if (untested or (pairs >= _FEWEST_PAIRS and in_order)) and families(key):
+                    if finding := _confirm(case, view, key, ref, alpha):
+                        new.append(ref)
+                        yield finding
+            found.update(new)
+            gaps = [ref for ref in new if np.isnan(view.values(ref)).any()]
+            if not gaps:
+                break
+            view = view.where(np.isnan(view.values(gaps[0])), f"{cell(case, gaps[0])} IS NULL")
+
+
+def _is_ordinal(case: Case) -> bool:
+    """Whether classes are single digits, which their indexes keep in order."""
+    target = case.task.target
+    return target is not None and case.schema.column(target).kind.is_number
+
+
+def _family(case: Case, key: ForeignKey | None) -> str:
+    return ", ".join(["l.t", *(f"r.{quote(column)}" for column in (key.columns if key else ()))])
+
+
+def _source(case: Case, key: ForeignKey | None, among: str) -> str:
+    rows = sum(case.labels.counts.labelled.values())
+    conditions = [among, *(f"r.{quote(c)} IS NOT NULL" for c in (key.columns if key else ()))]
+    if rows > _MOST_ROWS and case.reach.is_timed:
+        conditions.append(f"{scramble(0, 'l.t')} % {rows // _MOST_ROWS + 1} = 0")
+    return f"{predictions(case, Route(case.entity.name))} WHERE {' AND '.join(conditions)}"
+
+
+def _has_families(case: Case, key: ForeignKey | None) -> bool:
+    sizes = f"SELECT COUNT(*) AS n FROM {_source(case, key, 'TRUE')} GROUP BY {_family(case, key)}"
+    [size] = case.engine.row(f"SELECT AVG(n) FROM ({sizes}) AS sizes")
+    return bool(size and size >= _SMALLEST_FAMILY)
+
+
+def _screen(case: Case, view: View, key: ForeignKey | None, ref: ColumnRef) -> tuple[int, bool]:
+    """The neighbouring pairs in the sample, and whether the newest split or all are in order."""
+    family: Integers = case.seeds.time[view.seed]
+    for part in key.refs if key else ():
+        family = distinct_pairs(family, codes(view.values(part))[1])[1]
+    values: Floats = view.values(ref)
+    order = np.lexsort((values, family))
+    order = order[~np.isnan(values[order])]
+    steps = np.sign(np.diff(view.y[order]))
+    compared = (np.diff(family[order]) == 0) & (np.diff(values[order]) != 0) & (steps != 0)
+    newest = compared & (case.seeds.split[view.seed[order]][1:] == 2)
+    parts = [part for part in (compared, newest) if part.sum() >= _FEWEST_PAIRS]
+    return int(compared.sum()), any((1 + abs(steps[part].mean())) / 2 > _HONEST for part in parts)
+
+
+def _confirm(
+    case: Case, view: View, key: ForeignKey | None, ref: ColumnRef, alpha: float
+) -> Finding | None:
+    value, name = cell(case, ref), key_of(case, case.entity, "r")
+    window = f"OVER (PARTITION BY {_family(case, key)} ORDER BY {value}, l.entity_row)"
+    neighbours = (
+        f"(SELECT l.split, {name} AS id, {value} AS x, LAG({value}) {window} AS x0, l.y, "
+        f"LAG(l.y) {window} AS y0 FROM {_source(case, key, f'{view.among} AND {value} IS NOT NULL')}) "
+        "AS pairs WHERE x <> x0 AND y <> y0"
+    )
+    counted = tally(case, case.entity, neighbours, "split", "y > y0", "id")
+    if counted.share < 0.5:
+        counted = tally(case, case.entity, neighbours, "split", "y < y0", "id")
+    split = _best_split(counted, alpha)
+    # A few well-separated levels, such as short and long haul, are in order and honest.
+    filled = (
+        sum(case.labels.counts.labelled.values())
+        * (~np.isnan(view.values(ref))).sum()
+        / len(case.seeds)
+    )
+    is_coarse = counted.rows < min(filled, _MOST_ROWS / 2) / 2
+    if split is None or (
+        is_coarse
+        and abs(correlation(ranks(view.values(ref)), ranks(view.y))) > 0.7
+        and len(codes(view.y)[0]) > 2
+    ):
+        return None
+    hits, pairs = counted.counts[split]
+    siblings = f"of one {key.references} and time" if key else "of one time"
+    summary = (
+        f"Among rows {siblings}, the order of {ref} is the order of the label for "
+        f"{percent(hits / pairs)} of {pairs:,} neighbouring pairs in the {split} split."
+    )
+    remedy = remedies.mask(ref)
+    if ref.column in case.entity.primary_key:
+        remedy = Remedy(
+            Action.RENUMBER, f"Renumber {ref} at random among rows {siblings}.", key=key
+        )
+    message = f"The order of {ref} gives the label away."
+    return case.finding(Severity.ERROR, [ref], message, remedy, counted.evidence(NAME, summary))
+
+
+def _best_split(counted: Tally, alpha: float) -> str | None:
+    passing = [
+        split
+        for split, (hits, pairs) in counted.counts.items()
+        if hits >= _IN_ORDER * pairs and at_least(hits, pairs, _HONEST) < alpha
+    ]
+    return passing[-1] if passing else None
