@@ -5,6 +5,7 @@ import pytest
 
 from schemalint.errors import SourceError
 from schemalint.sources import read_sources
+from schemalint.sources.files import read_files
 from tests.databases import write_parquet
 
 
@@ -101,3 +102,11 @@ def test_many_ragged_rows_are_an_error(tmp_path):
 def test_mixed_line_ends(tmp_path):
     (tmp_path / "t.csv").write_bytes(b"a,b\r\n1,2\r\n\n3,4 \n5,6\r\n")
     assert read(tmp_path / "t.csv")[1] == [(1, 2), (3, 4), (5, 6)]
+
+
+def test_a_quote_that_first_appears_late_in_the_file(tmp_path):
+    (tmp_path / "t.csv").write_text("a,b\n" + "1,x\n" * 30_000 + '2,"y,z"\n3,"a""b"\n')
+    schema, engine = read_files({"t": [tmp_path / "t.csv"]})
+    with closing(engine):
+        assert engine.rows("FROM t WHERE a > 1") == [(2, "y,z"), (3, 'a"b')]
+    assert not schema.skipped

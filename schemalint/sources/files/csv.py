@@ -39,12 +39,15 @@ def add_csv(
 
 
 def _read_text(engine: "DuckDBEngine", path: Path, skipped: list[Skipped]) -> str:
-    """The file's cells as text. A row whose cells would land in the wrong columns is left out."""
+    """The cells as trimmed text. A row whose cells would land in the wrong columns is left out."""
     if path.stat().st_size == 0:
         raise SourceError(f"{path} is empty. A CSV file needs a header and rows.")
+    # DuckDB concludes that nothing is quoted if its sample has no quote. Only TSV is written so.
+    quoting = "" if ".tsv" in path.name.lower() else "quote = '\"', "
     read = (
-        f"FROM read_csv({literal(glob.escape(str(path)))}, header = true, all_varchar = true, "
-        "hive_partitioning = false, store_rejects = true, strict_mode"
+        f"SELECT TRIM(COLUMNS(*)) FROM read_csv({literal(glob.escape(str(path)))}, {quoting}"
+        "header = true, all_varchar = true, hive_partitioning = false, store_rejects = true, "
+        "strict_mode"
     )
     try:
         text = engine.stage(f"{read} = true)")
@@ -66,9 +69,9 @@ def _read_text(engine: "DuckDBEngine", path: Path, skipped: list[Skipped]) -> st
 
 def _value(cell: str, spelling: Spelling | None = None) -> str:
     if spelling is TEXT:  # where NA can be a country and None a category
-        return f"CASE WHEN TRIM({cell}) NOT IN ('', '\\N', 'NULL') THEN TRIM({cell}) END"
+        return f"CASE WHEN {cell} NOT IN ('', '\\N', 'NULL') THEN {cell} END"
     missing = ", ".join(map(literal, MISSING))
-    return f"CASE WHEN TRIM({cell}) NOT IN ({missing}) THEN TRIM({cell}) END"
+    return f"CASE WHEN {cell} NOT IN ({missing}) THEN {cell} END"
 
 
 def _fits(spelling: Spelling, value: str) -> str:
@@ -94,14 +97,28 @@ def _fitting_spellings(engine: "DuckDBEngine", text: str) -> dict[str, list[Spel
         if fits is not False
     ]
     fitting: dict[str, list[Spelling]] = {column: [] for column in columns}
-    if candidates:
-        tests = ", ".join(_fits(spelling, quote(column)) for column, spelling in candidates)
-        values = ", ".join(f"{_value(quote(column))} AS {quote(column)}" for column in columns)
-        verdicts = list(engine.row(f"SELECT {tests} FROM (SELECT {values} FROM {text})"))
-        for (column, spelling), fits in zip(candidates, verdicts, strict=True):
-            if fits:
-                fitting[column].append(spelling)
+    # A column's first candidate nearly always holds. Both date orders must be tried, to tell.
+    first = dict(reversed(candidates))
+    likely = [(c, s) for c, s in candidates if s is first[c] or s.date_order]
+    for column, spelling in _holding(engine, text, likely):
+        fitting[column].append(spelling)
+    rest = [(c, s) for c, s in candidates if not (fitting[c] or s is first[c] or s.date_order)]
+    for column, spelling in _holding(engine, text, rest):
+        fitting[column].append(spelling)
     return fitting
+
+
+def _holding(
+    engine: "DuckDBEngine", text: str, candidates: list[tuple[str, Spelling]]
+) -> list[tuple[str, Spelling]]:
+    """The pairs in which every value of the column has the spelling."""
+    if not candidates:
+        return []
+    columns = dict.fromkeys(quote(column) for column, _ in candidates)
+    tests = ", ".join(_fits(spelling, quote(column)) for column, spelling in candidates)
+    values = ", ".join(f"{_value(column)} AS {column}" for column in columns)
+    verdicts = engine.row(f"SELECT {tests} FROM (SELECT {values} FROM {text})")
+    return [pair for pair, fits in zip(candidates, verdicts, strict=True) if fits]
 
 
 def _choose(path: Path, column: str, fitting: list[Spelling]) -> Spelling:
