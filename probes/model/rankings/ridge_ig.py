@@ -3,13 +3,13 @@
 from collections.abc import Collection
 
 import torch
-from captum.attr import IntegratedGradients
 from torch import Tensor
 
 from schemalint.model.schema import ColumnRef
 from schemalint.probes.labels import Seeds
 from schemalint.probes.model.encoder import Embedding, Hidden
 from schemalint.probes.model.head import FeatureMap
+from schemalint.probes.model.rankings.attribution import IntegratedGradients
 from schemalint.probes.model.ridge import Ridge
 
 STEPS = 12
