@@ -1,12 +1,8 @@
 """What kind of rows a table holds, from its name and its shape."""
 
-import re
-
 from schemalint.model.schema import ColumnRef, Table
 from schemalint.rules.reasoning.reading import Reading, per_table
 from schemalint.vocabulary import Meaning
-
-_NOW = re.compile(r"\b(now|current_timestamp|get(utc)?date|sys(utc)?(date|time))", re.IGNORECASE)
 
 
 def is_lookup(context: Reading, table: Table) -> bool:
@@ -55,6 +51,6 @@ def insert_stamp(context: Reading, table: Table) -> ColumnRef | None:
     for ref in table.refs:
         column = context.schema.column(ref)
         is_renewed = context.column_name(ref).has(Meaning.UPDATE) or context.lineage.writers(ref)
-        if column.nullable is False and _NOW.search(column.default or "") and not is_renewed:
+        if column.nullable is False and column.defaults_to_now and not is_renewed:
             return ref
     return None
