@@ -15,6 +15,7 @@ from schemalint.sources.files.spellings import MISSING, SPELLINGS, TEXT, Spellin
 if TYPE_CHECKING:
     from schemalint.engines.duckdb import DuckDBEngine
 
+_SNIFFED_ROWS = 20_480  # DuckDB's default
 _SCREENED_ROWS = 50
 _MOST_REJECTED = 0.01
 
@@ -38,16 +39,16 @@ def add_csv(
     return [(column, spelling.type) for column, spelling in spellings.items()]
 
 
-def _read_text(engine: "DuckDBEngine", path: Path, skipped: list[Skipped]) -> str:
+def _read_text(
+    engine: "DuckDBEngine", path: Path, skipped: list[Skipped], sample: int = _SNIFFED_ROWS
+) -> str:
     """The cells as trimmed text. A row whose cells would land in the wrong columns is left out."""
     if path.stat().st_size == 0:
         raise SourceError(f"{path} is empty. A CSV file needs a header and rows.")
-    # DuckDB concludes that nothing is quoted if its sample has no quote. Only TSV is written so.
-    quoting = "" if ".tsv" in path.name.lower() else "quote = '\"', "
     read = (
-        f"SELECT TRIM(COLUMNS(*)) FROM read_csv({literal(glob.escape(str(path)))}, {quoting}"
-        "header = true, all_varchar = true, hive_partitioning = false, store_rejects = true, "
-        "strict_mode"
+        f"SELECT TRIM(COLUMNS(*)) FROM read_csv({literal(glob.escape(str(path)))}, header = true, "
+        f"all_varchar = true, hive_partitioning = false, sample_size = {sample}, "
+        "store_rejects = true, strict_mode"
     )
     try:
         text = engine.stage(f"{read} = true)")
@@ -58,6 +59,11 @@ def _read_text(engine: "DuckDBEngine", path: Path, skipped: list[Skipped]) -> st
         f"(SELECT COUNT(*) FROM {text}) FROM reject_errors"
     )
     engine.rows("DROP TABLE reject_errors; DROP TABLE reject_scans")
+    if (
+        rejected and 0 < sample <= kept + rejected
+    ):  # the first quoted cell may lie beyond the sample
+        engine.rows(f"DROP TABLE {text}")
+        return _read_text(engine, path, skipped, sample=-1)
     if rejected:
         rows = f"{rejected:,} of {rejected + kept:,} rows of {path.name}"
         why = f"line {line} is the first: {cause.lower()}"
