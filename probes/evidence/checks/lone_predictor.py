@@ -28,7 +28,7 @@ from schemalint.rules.reasoning import remedies
 
 NAME = "lone-predictor"
 
-_STRONG, _HONEST = 0.5, 0.98
+_STRONG, _HONEST = 0.5, 0.98  # shares of the label's variance
 
 
 def check(case: Case) -> Iterator[Result]:
@@ -37,13 +37,13 @@ def check(case: Case) -> Iterator[Result]:
     if not shares:
         return
     ref = max(shares, key=lambda ref: shares[ref])
-    share, rival = shares[ref], max((s for other, s in shares.items() if other != ref), default=0.0)
+    share = shares[ref]
+    rival = max((theirs for other, theirs in shares.items() if other != ref), default=0.0)
     if share < _STRONG or rival > share / 2:
         return
     chance = correlation_beyond(sqrt(share), len(case.seeds), sqrt(_HONEST))
-    is_copy = (
-        share > _HONEST and chance < level(NAME, len(shares)) and not case.names.is_settled(ref)
-    )
+    is_too_strong = share > _HONEST and chance < level(NAME, len(shares))
+    is_copy = is_too_strong and not case.names.is_settled(ref)
     summary = (
         f"{ref} explains {percent(share)} of the label's variance, and no other unflagged column "
         f"more than {percent(rival)}."

@@ -8,12 +8,15 @@ unexplained than that noise: it was computed from those very labels, however wea
 with any one of them. Means and totals are tried, over all labelled rows and over support alone.
 
 The noise is measured within each nearest parent, after taking out the trend in time. The test
-assumes independent siblings, so it is skipped where parents' means vary less than sampling predicts,
-as ranks, shares and quotas do. Its power falls with fewer parents and with noise added to the column.
+assumes independent siblings, so it is skipped where parents' means vary less than sampling
+predicts, as ranks, shares and quotas do. Its power falls with fewer parents and with noise added to
+the column.
 
 ## What passes
 
-The same figure from an earlier period, and any true trait of the parent.
+The same figure from an earlier period, and any true trait of the parent. Differences between
+siblings are not counted as luck where every parent has the same mix, as with the weekdays and
+products of a panel, or where the column knows the mix, as the total of an order's lines does.
 
 ## Remedy
 
@@ -21,43 +24,32 @@ Recompute the column from labels known at the prediction time, or drop it.
 """
 
 from collections.abc import Iterator
-from dataclasses import dataclass, replace
+from dataclasses import replace
 
 import numpy as np
 
 from schemalint.model.finding import Finding, Severity
-from schemalint.model.route import Route
 from schemalint.model.schema import ColumnRef, Skipped
 from schemalint.model.task import TableLabel
-from schemalint.probes.cells import Cells, Floats, floats
+from schemalint.probes.cells import Cells, Floats
 from schemalint.probes.evidence.case import Case, Result, from_rows
-from schemalint.probes.evidence.tools.statistics import Flags, codes, level, variance_ratio_below
-from schemalint.probes.evidence.tools.tally import alias, key_of, predictions
-from schemalint.probes.evidence.tools.views import View, own_views
+from schemalint.probes.evidence.tools.ceiling import Fit
+from schemalint.probes.evidence.tools.families import Families, Parents
+from schemalint.probes.evidence.tools.statistics import codes, level
+from schemalint.probes.evidence.tools.strength import strengths
+from schemalint.probes.evidence.tools.tally import alias, cell, constant
+from schemalint.probes.evidence.tools.views import own_views
 from schemalint.rules.reasoning import remedies
 
 NAME = "noise-ceiling"
 
 _FEWEST_PARENTS = 10
-_CEILING = (
-    0.85  # of the noise; siblings that are slightly dependent can bring an honest column near 1
-)
-_TIME_BINS = 20
+_CEILING = 0.85  # of the noise: slightly dependent siblings can bring an honest column under 1
 _MOST_CLASSES = 3
-_SCOPES = {"labelled": "TRUE", "support": "l.split < 2"}
-_MAIN_TEST = 0.6  # of a column's level: the mean over all labelled rows, weighted by size
-
-
-@dataclass(frozen=True)
-class _Parents:
-    position: np.ndarray[tuple[int], np.dtype[np.int64]]
-    size: Floats
-    mean: Floats
-    noise: Floats  # the variance of the mean
-    dof: Floats  # behind that variance
-
-    def where(self, kept: Flags) -> "_Parents":
-        return _Parents(*(getattr(self, name)[kept] for name in self.__annotations__))
+_MOST_TRAITS = 4  # of the predicted row, the strongest
+_FEW_VALUES = 16
+# Of a column's level, for its mean over all labelled rows: weighted by size, and unweighted.
+_MAIN_SHARES = (0.45, 0.35)
 
 
 def check(case: Case) -> Iterator[Result]:
@@ -67,140 +59,144 @@ def check(case: Case) -> Iterator[Result]:
     labels = _label_forms(case)
     alpha = level(NAME, len(labels) * sum(len(case.suspects(view.table)) for view in views))
     found: set[ColumnRef] = set()
-    for view, label in ((view, label) for view in views for label in labels):
-        sql, by_scope = _parents(case, view, label)
-        if _are_dependent(by_scope["labelled"]):
-            why = "their mean labels vary less than sampling predicts, so siblings are not independent"
-            yield Skipped(f"the noise ceiling along {view.route} for task {case.task.name}", why)
-            continue
-        for ref in case.suspects(view.table):
-            if ref not in found and (finding := _test(case, view.route, ref, by_scope, alpha, sql)):
-                found.add(ref)
-                yield finding
+    for view in views:
+        families = Families(view)
+        usable = [y for y in labels if not _are_dependent(families.measure(y)["labelled"])]
+        if not usable:
+            yield Skipped(
+                f"the noise ceiling along {view.route} for task {case.task.name}",
+                "their mean labels vary less than sampling predicts, "
+                "so siblings are not independent",
+            )
+        for label in usable:
+            for ref in case.suspects(view.table):
+                if ref not in found and (finding := _test(families, label, ref, alpha)):
+                    found.add(ref)
+                    yield finding
 
 
 def _label_forms(case: Case) -> list[str]:
+    if not case.labels.classes:  # centred, so that sums of squares keep their precision
+        return [f"(l.y - {constant(float(np.median(case.seeds.y)))})"]
     if case.labels.classes <= 2:
         return ["l.y"]
     commonest = np.argsort(-np.bincount(case.seeds.y.astype(int)), kind="stable")[:_MOST_CLASSES]
     return ["l.y", *(f"CASE WHEN l.y = {label} THEN 1.0 ELSE 0.0 END" for label in commonest)]
 
 
-def _parents(case: Case, view: View, label: str) -> tuple[str, dict[str, _Parents]]:
-    engine, route, times = case.engine, view.route, case.seeds.time
-    parent = f"r.{engine.numbered(view.table).row}"
-    # An honest column may know how its parents differ, so the noise is taken within those.
-    nearest = 0 if isinstance(case.task.label, TableLabel) else 1
-    near = next(n for n in case.sample.routes if n.route.steps == route.steps[:nearest])
-    labelled = sum(case.labels.counts.labelled.values())
-    has_siblings = len(np.unique(near.row)) < 0.7 * len(near.row) or labelled > 2 * len(times)
-    table = case.schema.tables[near.route.table]
-    family = key_of(case, table, alias(route, nearest)) if has_siblings else parent
-    period = "l.t"
-    if len(np.unique(times)) > labelled / 50:
-        width = int(np.ptp(times)) // min(_TIME_BINS, labelled // 50 + 1) + 1
-        period = f"FLOOR((l.t - {times.min()}) / {width}.0)"
-    centre = 0.0 if case.labels.classes else float(np.median(case.seeds.y))
-    rows = (
-        f"SELECT {parent} AS parent, {family} AS family, l.split, {label} - {centre!r} AS y, "
-        f"{label} - AVG({label}) OVER (PARTITION BY {period}) AS e FROM {predictions(case, route)}"
-    )
-    inner, outer = [], []
-    for i, among in enumerate(_SCOPES.values()):
-        y, e = (f"CASE WHEN {among} THEN l.{name} END" for name in "ye")
-        inner.append(
-            f"COUNT({y}) AS n{i}, SUM({y}) AS y{i}, SUM({e} * {e}) - SUM({e}) * AVG({e}) AS s{i}"
+def _are_dependent(parents: Parents) -> bool:
+    if len(parents.size) < _FEWEST_PARENTS:
+        return False
+    fit = Fit(parents, np.ones((len(parents.size), 1)), parents.size)
+    return fit.ratio < _CEILING and fit.chance() < 0.001
+
+
+def _test(families: Families, label: str, ref: ColumnRef, alpha: float) -> Finding | None:
+    case = families.case
+    tries = list(_fits(case.cells(ref), families.measure(label)))
+    others = len(tries) - len(_MAIN_SHARES)
+    for index, (scope, fit, blind) in enumerate(tries):
+        is_main = index < len(_MAIN_SHARES)
+        limit = alpha * (_MAIN_SHARES[index] if is_main else (1 - sum(_MAIN_SHARES)) / others)
+        if fit.ratio >= _CEILING * min(1, blind.ratio) or fit.chance() >= limit:
+            continue
+        luck = _luck(families, label, scope, fit)
+        if fit.ratio >= _CEILING * luck or (chance := fit.chance(luck)) >= limit:
+            continue
+        p_value = "< 1e-12" if chance < 1e-12 else f"= {chance:.0e}"
+        summary = (
+            f"Over {len(fit.weights):,} rows of {ref.table}, {ref} leaves unexplained only "
+            f"{fit.ratio / luck:.2f} of the sampling noise in the mean of their {scope} rows; an "
+            f"honest column leaves all of it (p {p_value})."
         )
-        outer.append(
-            f"SUM(n{i}) AS size{i}, SUM(y{i}) AS total{i}, SUM(s{i}) AS squares{i}, "
-            f"SUM(CASE WHEN n{i} > 0 THEN n{i} - 1 END) AS dof{i}"
+        evidence = replace(
+            from_rows(NAME, summary), sql=case.engine.standalone(families.sql(label))
         )
-    families = f"SELECT parent, {', '.join(inner)} FROM ({rows}) AS l GROUP BY parent, family"
-    sql = f"SELECT parent, {', '.join(outer)} FROM ({families}) AS families GROUP BY parent"
-    sampled = case.tables[view.table.name].rows
-    chosen = engine.values({"id": sampled[np.unique(view.position)].tolist()})
-    ids, *sums = engine.arrays(
-        f"{sql} HAVING parent IN (SELECT id FROM {chosen} AS c) ORDER BY parent"
-    )
-    position, by_scope = np.searchsorted(sampled, np.asarray(ids, np.int64)), {}
-    for i, scope in enumerate(_SCOPES):
-        size, total, squares, dof = map(floats, sums[4 * i : 4 * i + 4])
-        kept = dof >= 1
-        size, dof = size[kept], dof[kept]
-        noise = squares[kept].clip(0) / dof / size
-        by_scope[scope] = _Parents(position[kept], size, total[kept] / size, noise, dof)
-    return engine.standalone(sql), by_scope
+        message = f"{ref} was computed from the labels that are being predicted."
+        return case.finding(
+            Severity.ERROR, [ref], message, remedies.recompute(ref), evidence, families.view.route
+        )
+    return None
 
 
-def _unexplained(parents: _Parents, design: Floats, weights: Floats) -> tuple[float, float]:
-    """What a fit leaves, as a share of the sampling noise, and the chance of so little."""
-    expected = weights * parents.noise
-    squares = expected**2 * parents.dof / (parents.dof + 2)  # unbiased for the true square
-    if len(weights) < _FEWEST_PARENTS or not squares.sum():
-        return 1.0, 1.0
-    root = np.sqrt(weights)
-    fitted, _, terms, _ = np.linalg.lstsq(design * root[:, None], parents.mean * root)
-    left = float(weights @ (parents.mean - design @ fitted) ** 2)
-    # Satterthwaite: unequal parents count as fewer equal ones.
-    count = min(expected.sum() ** 2 / squares.sum(), len(weights))
-    if count < terms + 2:
-        return 1.0, 1.0
-    ratio = left / expected.sum() * count / (count - terms)
-    if ratio >= 1:
-        return ratio, 1.0
-    measured = expected.sum() ** 2 / (squares / parents.dof).sum()
-    return ratio, variance_ratio_below(ratio, count - terms, measured)
-
-
-def _are_dependent(parents: _Parents) -> bool:
-    ratio, chance = _unexplained(parents, np.ones((len(parents.size), 1)), parents.size)
-    return ratio < _CEILING and chance < 0.001
+def _fits(cells: Cells, by_scope: dict[str, Parents]) -> Iterator[tuple[str, Fit, Fit]]:
+    """Each way to fit the column, likeliest first, with the same fit made without it."""
+    for scope, everyone in by_scope.items():
+        parents = everyone.where(~np.isnan(cells.values[everyone.position]))
+        if len(parents.size) < _FEWEST_PARENTS:
+            continue
+        for design, blind in _designs(cells, cells.values[parents.position], parents.size):
+            for weights in (parents.size, np.ones(len(parents.size))):
+                yield scope, Fit(parents, design, weights), Fit(parents, blind, weights)
 
 
 def _designs(cells: Cells, x: Floats, size: Floats) -> Iterator[tuple[Floats, Floats]]:
-    """Ways to read a mean from the column, each with what it is compared against."""
     one = np.ones((len(x), 1))
     distinct, index = codes(x)
-    if cells.texts is not None:
-        if 1 < len(distinct) <= len(x) / 4:
-            yield np.eye(len(distinct))[index], one
-        return
     if len(distinct) < 2:
+        return
+    if cells.texts is not None:
+        if len(distinct) <= min(len(x) / 4, _FEW_VALUES**2):
+            yield np.eye(len(distinct))[index], one
         return
     z = (x - x.mean()) / x.std()
     yield np.column_stack([one, z]), one
-    yield np.column_stack([one, 1 / size, z / size]), np.column_stack([one, 1 / size])
+    yield np.column_stack([one, 1 / size, z / size]), np.column_stack([one, 1 / size])  # a total
     if len(x) >= 5 * _FEWEST_PARENTS:  # a rank, a logit or a grade made from the mean
         knots = np.unique(np.quantile(z, np.linspace(0, 1, 7)[:-1]))
         yield np.column_stack([one, np.maximum(z[:, None], knots)]), one
 
 
-def _test(
-    case: Case, route: Route, ref: ColumnRef, by_scope: dict[str, _Parents], alpha: float, sql: str
-) -> Finding | None:
-    cells, tries = case.cells(ref), []
-    for scope, all_parents in by_scope.items():
-        parents = all_parents.where(~np.isnan(cells.values[all_parents.position]))
-        if len(parents.size) >= _FEWEST_PARENTS:
-            for design, blind in _designs(cells, cells.values[parents.position], parents.size):
-                tries += [
-                    (scope, parents, design, blind, w) for w in (parents.size, parents.size**0)
-                ]
-    for index, (scope, parents, design, blind, weights) in enumerate(tries):
-        ratio, chance = _unexplained(parents, design, weights)
-        share = _MAIN_TEST if index == 0 else (1 - _MAIN_TEST) / (len(tries) - 1)
-        if chance >= alpha * share or ratio >= _CEILING * min(
-            1, _unexplained(parents, blind, weights)[0]
-        ):
-            continue
-        summary = (
-            f"Over {len(weights):,} rows of {ref.table}, {ref} leaves unexplained only {ratio:.2f} of "
-            f"the sampling noise in the mean of their {scope} rows; an honest column leaves all of it "
-            f"(p {'< 1e-12' if chance < 1e-12 else f'= {chance:.0e}'})."
-        )
-        message = f"{ref} was computed from the labels that are being predicted."
-        evidence = replace(from_rows(NAME, summary), sql=sql)
-        return case.finding(
-            Severity.ERROR, [ref], message, remedies.recompute(ref), evidence, route
-        )
-    return None
+def _luck(families: Families, label: str, scope: str, fit: Fit) -> float:
+    """The share of the differences between siblings that an honest column cannot know."""
+
+    def measured(figure: str) -> Fit | None:
+        parents = families.measure(figure)[scope]
+        parents = parents.where(np.isin(parents.position, fit.parents.position))
+        return replace(fit, parents=parents) if len(parents.size) == len(fit.weights) else None
+
+    def is_known(part: str) -> bool:
+        """A column made from the labels knows them better than it knows any one cause of them."""
+        return (known := measured(part)) is not None and known.ratio < fit.ratio
+
+    def share(part: str) -> float:
+        """The squared correlation with the label among siblings, from three variances."""
+        fits = (fit, measured(part), measured(f"{label} - {part}"))
+        y, own, gap = (float(f.weights @ f.parents.noise) if f else 0.0 for f in fits)
+        return (y + own - gap) ** 2 / (4 * y * own) if gap and own > 1e-9 * y else 0.0
+
+    seeds, luck = families.case.seeds, 1.0
+    # A cause that multiplies, as seasons do, moves a large parent more than a small one.
+    scale = f"{_effect(label, families.parent)} / {constant(float(seeds.y.std()))}"
+    if len(np.unique(seeds.time)) < len(seeds) / 4:
+        luck -= share(f"{_effect(label, 'l.t')} * {scale}")
+        if is_known(_effect(label, "l.t")):
+            luck -= share(_effect(label, "l.t"))
+    for part in filter(is_known, _traits(families, label)):
+        luck -= share(part) + share(f"{part} * {scale}")
+    return max(luck, 1e-6)
+
+
+def _effect(label: str, group: str) -> str:
+    return f"(AVG({label}) OVER (PARTITION BY {group}) - AVG({label}) OVER ())"
+
+
+def _traits(families: Families, label: str) -> Iterator[str]:
+    """SQL for the parts of the label that the predicted row's own columns account for."""
+    case, route = families.case, families.view.route
+    shares, flagged = strengths(case), case.flagged()
+    link = route.steps[0].key.refs if route.steps else ()
+    refs = [
+        ref
+        for ref in case.suspects(case.entity, keys=True)
+        if ref not in link and ref not in flagged and shares.get(ref, 0) > 0
+    ]
+    for ref in sorted(refs, key=shares.__getitem__, reverse=True)[:_MOST_TRAITS]:
+        cells, sql = case.cells(ref), cell(case, ref, alias(route, 0))
+        values = cells.values[~np.isnan(cells.values)]
+        is_name = cells.texts is not None or ref.column in case.entity.key_columns
+        if is_name or len(np.unique(values)) <= _FEW_VALUES:
+            yield _effect(label, sql)
+        else:
+            scale = float(case.seeds.y.std() / values.std())
+            yield f"COALESCE({sql} - {constant(float(values.mean()))}, 0) * {constant(scale)}"
