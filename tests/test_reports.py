@@ -3,7 +3,8 @@ from dataclasses import replace
 
 import pytest
 
-from schemalint.model.finding import Action, Basis, Evidence, Finding, Remedy, Severity
+from schemalint import verdict
+from schemalint.model.finding import Action, Basis, Clearance, Evidence, Finding, Remedy, Severity
 from schemalint.model.measurement import Change, Effect, LabelCounts, ModelResult, RemovalStep
 from schemalint.model.report import Report, TaskReport
 from schemalint.model.route import Route, Sight, Step
@@ -64,7 +65,8 @@ def test_the_first_screen_says_whether_where_how_much_and_what_to_do():
     "fact",
     [
         "orders -(customer_id)-> customers",
-        "test 9 of 10; for example id 7",
+        "test 9 of 10",
+        "for example id 7",
         "+0.200 [+0.100, +0.300]",
         "Recompute it.",
         "binary (inferred)",
@@ -113,3 +115,12 @@ def test_json_keeps_the_contract_and_holds_no_nan():
     task = result["tasks"]["returns"]
     assert task["ranking"] == task["removed"] == task["rankings"]["loco"] == finding["columns"]
     assert (task["metric"], task["scores"]["matched"]) == ("macro_f1", 0.8)
+
+
+def test_a_cleared_suspicion_has_its_own_section():
+    report = make_report()
+    guess = replace(report.findings[0], evidence=(Evidence("a", Basis.NAME, "Named so."),))
+    answer = Evidence("b", Basis.ROWS, "It never changes.")
+    merged = verdict.merge([guess], [Clearance(column, answer) for column in guess.columns])
+    text = render_report(replace(report, findings=tuple(merged)), Page())
+    assert "It never changes." in text.partition("Cleared by the rows in")[2]

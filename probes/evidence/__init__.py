@@ -7,6 +7,9 @@ from pathlib import Path
 
 # In the order they run: later checks build on what earlier ones have shown.
 CHECKS = (
+    "changed-cell",
+    "label-rerun",
+    "label-split-overlap",
     "late-value",
     "late-key",
     "coarse-clock",
@@ -22,6 +25,11 @@ CHECKS = (
     "company",
     "lone-predictor",
 )
+
+# Checks that report under the names of the static rules that they prove.
+PROVES = {
+    "label-rerun": ("label-unbounded-lookback", "label-entity-unbounded", "label-window-overrun"),
+}
 
 
 def module_name(check: str) -> str:

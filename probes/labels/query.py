@@ -17,6 +17,8 @@ _MOST_WINDOWS = 24  # where the task states no split; more would only repeat the
 class Window:
     times: list[int]  # prediction times
     cut: int | None = None  # rows dated after it are hidden from the query
+    keeps_undated: bool = False  # whether rows with no time survive the cut
+    uncut: frozenset[str] = frozenset()  # tables that the cut leaves whole
 
 
 def horizon_micros(label: TableLabel) -> int:
@@ -56,8 +58,9 @@ def label_query(engine: Engine, reach: Reach, label: TableLabel, window: Window)
     if window.cut is not None:
         bindings += [
             f"{quote(table.name)} AS (SELECT * FROM {engine.table(table.name)} AS r "
-            f"WHERE {time} <= {window.cut})"
+            f"WHERE COALESCE({time} <= {window.cut}, {str(window.keeps_undated).upper()}))"
             for table in reach.schema.tables.values()
+            if table.name not in window.uncut
             if table.name.casefold() in sql.casefold() and (time := engine.time_of(table, "r"))
         ]
     query = engine.user_query(sql, reach.task.dialect)

@@ -3,7 +3,7 @@
 ## What it finds
 
 A warning when the entity table has a time column and the query never requires it to be at or before
-the prediction time.
+the prediction time. An audit counts such rows, in stored labels too, and makes it an error.
 
 ## Why it is bad
 
@@ -64,10 +64,13 @@ def check(context: Context) -> Iterator[Finding]:
         return
     claim = f"The label query can choose rows of {entity.name} that do not exist yet"
     evidence = f"Nothing in it bounds {clock} by the prediction time."
-    remedy = Remedy(Action.FIX_LABEL, f"Require {clock} to be at or before the prediction time.")
     yield context.report_task(
-        NAME, Suspicion(Severity.WARNING, claim, Basis.STRUCTURE, evidence, remedy)
+        NAME, Suspicion(Severity.WARNING, claim, Basis.STRUCTURE, evidence, remedy(clock))
     )
+
+
+def remedy(clock: ColumnRef) -> Remedy:
+    return Remedy(Action.FIX_LABEL, f"Require {clock} to be at or before the prediction time.")
 
 
 def _has_earlier_row(context: Context, query: LabelQuery, earlier: list[Origin]) -> bool:

@@ -3,7 +3,8 @@
 ## What it finds
 
 A warning for a time that must be later than some moment before the prediction time, and that
-nothing keeps from being later than the prediction time too.
+nothing keeps from being later than the prediction time too. An audit adds the bound, counts the
+surplus rows, and makes it an error if there are any.
 
 ## Why it is bad
 
@@ -42,12 +43,25 @@ from datetime import timedelta
 
 from schemalint.model.finding import Action, Basis, Finding, Remedy, Severity
 from schemalint.rules.reasoning.context import Context, Suspicion
+from schemalint.rules.reasoning.label_query import Bound
 from schemalint.vocabulary import Meaning
 
 NAME = "label-unbounded-lookback"
 
 
 def check(context: Context) -> Iterator[Finding]:
+    for bound in open_lookbacks(context):
+        ref = bound.origin.ref
+        claim = (
+            f"The label query looks back over {ref} with no upper bound, so later rows count too"
+        )
+        evidence = f"It asks for {bound.sql}, and nothing bounds {ref} from above."
+        yield context.report_task(
+            NAME, Suspicion(Severity.WARNING, claim, Basis.STRUCTURE, evidence, remedy(str(ref)))
+        )
+
+
+def open_lookbacks(context: Context) -> Iterator[Bound]:
     if not (query := context.label_query):
         return
     for bound in query.bounds:
@@ -56,15 +70,9 @@ def check(context: Context) -> Iterator[Finding]:
         ref, uppers = bound.origin.ref, query.upper_bounds(bound.origin)
         # "Began before, and ended lately or not yet" asks only what was known at the time.
         is_end = context.column_name(ref).has(Meaning.OUTCOME, Meaning.CLOSING)
-        if context.is_settled(ref) or any(is_end or upper.origin.ref == ref for upper in uppers):
-            continue
-        claim = (
-            f"The label query looks back over {ref} with no upper bound, so later rows count too"
-        )
-        evidence = f"It asks for {bound.sql}, and nothing bounds {ref} from above."
-        remedy = Remedy(
-            Action.FIX_LABEL, f"Also require {ref} to be at or before the prediction time."
-        )
-        yield context.report_task(
-            NAME, Suspicion(Severity.WARNING, claim, Basis.STRUCTURE, evidence, remedy)
-        )
+        if not (context.is_settled(ref) or any(is_end or u.origin.ref == ref for u in uppers)):
+            yield bound
+
+
+def remedy(times: str) -> Remedy:
+    return Remedy(Action.FIX_LABEL, f"Also require {times} to be at or before the prediction time.")

@@ -4,6 +4,7 @@
 
 An error for an upper bound that lies further from the prediction time than the horizon, and a
 warning for a window that opens at the prediction time and never closes. A month counts as 30 days.
+An audit also reports labels that change when the data is cut at the horizon.
 
 ## Why it is bad
 
@@ -43,7 +44,7 @@ from schemalint.rules.reasoning.context import Context, Suspicion
 
 NAME = "label-window-overrun"
 
-_REMEDY = Remedy(Action.FIX_LABEL, "End the window at {timedelta}, or lengthen the horizon.")
+REMEDY = Remedy(Action.FIX_LABEL, "End the window at {timedelta}, or lengthen the horizon.")
 
 
 def check(context: Context) -> Iterator[Finding]:
@@ -71,7 +72,7 @@ def check(context: Context) -> Iterator[Finding]:
             continue
         evidence = f"It asks for {bound.sql}, and the horizon is {_days(horizon)}."
         yield context.report_task(
-            NAME, Suspicion(severity, claim, Basis.STRUCTURE, evidence, _REMEDY)
+            NAME, Suspicion(severity, claim, Basis.STRUCTURE, evidence, REMEDY)
         )
 
 

@@ -1,6 +1,6 @@
 """What a label query reads, and how it bounds each time against the prediction time."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from datetime import timedelta
 from typing import NamedTuple
 
@@ -28,11 +28,21 @@ class Origin(NamedTuple):
         return self.path[-depth:] == other.path[-depth:]
 
 
+class Comparison(NamedTuple):
+    """Where the query compares a time with the prediction time."""
+
+    scope: Scope
+    node: exp.Expr
+    time: exp.Expr
+    seed: exp.Expr
+
+
 class Bound(NamedTuple):
     origin: Origin
     is_upper: bool
     offset: timedelta | None  # from the prediction time; None if measured from something else
     sql: str
+    comparison: Comparison | None = None  # of a lower bound
 
 
 class LabelQuery:
@@ -63,15 +73,65 @@ class LabelQuery:
         """On any time of the same rows."""
         return [b for b in self.bounds if b.is_upper and b.origin.has_rows_of(origin)]
 
+    def closed(self, bounds: Iterable[Bound]) -> str | None:
+        """The query with these look-backs ended at the prediction time.
+
+        None if one is on a figure that a subquery has already folded over all time.
+        """
+        swaps: list[tuple[exp.Expr, exp.Expr]] = []
+        for place in {id(b.comparison): b.comparison for b in bounds if b.comparison}.values():
+            node, time = place.node, place.time
+            seed = place.seed.copy()
+            if shift := self._shift(place.scope, place.seed):
+                seconds = exp.Literal.string(int(abs(shift.total_seconds())))
+                back = exp.Sub if shift > timedelta() else exp.Add
+                seed = back(
+                    this=seed, expression=exp.Interval(this=seconds, unit=exp.var("SECOND"))
+                )
+            cell = time.this if isinstance(time, exp.Max) else time
+            if self._is_folded(place.scope, cell):
+                return None
+            is_past = exp.LTE(this=cell.copy(), expression=seed)
+            if cell is not time:
+                swaps.append((cell, exp.cast(exp.case().when(is_past, cell), "timestamp")))
+                continue
+            while isinstance(node.parent, exp.Paren | exp.Not) and not isinstance(node, exp.Not):
+                node = node.parent
+            swaps.append((node, exp.paren(exp.and_(node, is_past))))
+        for old, new in swaps:
+            old.replace(new)
+        sql = self._scopes[-1].expression.root().transform(self._as_written).sql(self._dialect)
+        for old, new in swaps:
+            new.replace(old)
+        return sql
+
+    def _as_written(self, node: exp.Expr) -> exp.Expr:
+        """Keep an added interval: for SQLite, sqlglot would write DATE() and lose the hour."""
+        if isinstance(node, exp.Interval) and isinstance(node.parent, exp.Add | exp.Sub):
+            return exp.Var(this=node.sql(self._dialect))
+        return node
+
+    def _is_folded(self, scope: Scope, node: exp.Expr) -> bool:
+        return node.find(exp.AggFunc, exp.Query) is not None or any(
+            self._is_folded(inner, selected)
+            for column in node.find_all(exp.Column)
+            for *_, source in self._sources(scope, column)
+            if isinstance(source, Scope)
+            for inner, selected in self._selections(source, column.name)
+        )
+
     def _bounds(self, scope: Scope) -> Iterator[Bound]:
         for node in scope.walk():
             for lower, upper, gap in inequalities(node):  # lower <= upper + gap
-                sql = node.sql(self._dialect)
+                sql = node.transform(self._as_written).sql(self._dialect)
                 lows, highs = self._origins(scope, lower), self._origins(scope, upper)
                 if self._is_seed(lows):
                     shift = self._shift(scope, lower)
                     offset = None if gap is None or shift is None else shift - gap
-                    yield from (Bound(o, False, offset, sql) for o in highs if o.ref != _SEED)
+                    place = Comparison(scope, node, upper, lower)
+                    yield from (
+                        Bound(o, False, offset, sql, place) for o in highs if o.ref != _SEED
+                    )
                 elif highs:
                     shift = self._shift(scope, upper) if self._is_seed(highs) else None
                     offset = None if gap is None or shift is None else shift + gap

@@ -95,10 +95,22 @@ def check(format_name: str, output: Path | None, color: str, **options: Any) -> 
     metavar="N",
     help="Seeds all sampling; one seed gives one result.  [default: 0]",
 )
+@click.option(
+    "--previous",
+    metavar="SOURCE",
+    multiple=True,
+    help="An older export of the same data, to find the cells that change.",
+)
+@click.option("--show-sql", is_flag=True, help="Print the SQL that reproduces each count.")
 @triage_options
 @report_options
 def audit(
-    no_model: bool, format_name: str, output: Path | None, color: str, **options: Any
+    no_model: bool,
+    show_sql: bool,
+    format_name: str,
+    output: Path | None,
+    color: str,
+    **options: Any,
 ) -> None:
     """Find leaks in the rows too, and measure their effect."""
     destination = _destination(output, color, options)
@@ -106,7 +118,7 @@ def audit(
         from schemalint import api
 
         report = api.audit(**options, model=not no_model, progress=progress)
-    _finish(report, format_name, destination)
+    _finish(report, format_name, destination, show_sql=show_sql)
 
 
 @main.command()
@@ -152,13 +164,19 @@ def explain(rule: str | None, format_name: str, output: Path | None, color: str)
 def _destination(output: Path | None, color: str, options: dict[str, Any]) -> Destination:
     destination = Destination(output, color)
     destination.check(
-        [*options["sources"], *filter(None, [options["config"], options.get("baseline")])]
+        [
+            *options["sources"],
+            *options.get("previous", ()),
+            *filter(None, [options["config"], options.get("baseline")]),
+        ]
     )
     return destination
 
 
-def _finish(report: "Report", format_name: str, destination: Destination) -> None:
+def _finish(
+    report: "Report", format_name: str, destination: Destination, *, show_sql: bool = False
+) -> None:
     destination.check(report.sources)
-    destination.write(render(report, format_name, destination))
+    destination.write(render(report, format_name, destination, show_sql=show_sql))
     if report.fails:
         raise click.exceptions.Exit(FINDINGS)

@@ -8,7 +8,9 @@ if TYPE_CHECKING:
     from schemalint.model.report import Report
 
 
-def render(report: "Report", format_name: str, destination: Destination) -> str:
+def render(
+    report: "Report", format_name: str, destination: Destination, *, show_sql: bool = False
+) -> str:
     match format_name:
         case "json":
             from schemalint.reports.json import report_json
@@ -34,4 +36,4 @@ def render(report: "Report", format_name: str, destination: Destination) -> str:
         case _:
             from schemalint.reports.full import render_report
 
-            return render_report(report, destination.page())
+            return render_report(report, destination.page(), show_sql=show_sql)

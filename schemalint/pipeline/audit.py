@@ -7,14 +7,15 @@ from schemalint import verdict
 from schemalint.engines.engine import Engine
 from schemalint.errors import needs_extra
 from schemalint.graph import Reach
+from schemalint.model.finding import Finding
 from schemalint.model.report import Stage
 from schemalint.model.schema import Skipped
 from schemalint.model.task import Task, TaskType
-from schemalint.pipeline.lint import TaskOutcome, lint_task
+from schemalint.pipeline.lint import TaskOutcome, lint_task, placed
 from schemalint.pipeline.triage import Triage
 from schemalint.probes.cells import fetch_cells
 from schemalint.probes.evidence import CHECKS
-from schemalint.probes.evidence.case import Case
+from schemalint.probes.evidence.case import Case, Snapshot
 from schemalint.probes.evidence.tools.strength import strengths
 from schemalint.probes.integrity import verify_structure
 from schemalint.probes.labels import build_labels
@@ -34,10 +35,13 @@ class Auditor:
         model: bool,
         seed: int,
         progress: Callable[[str, float], None],
+        previous: Snapshot | None = None,
     ) -> None:
         self.project, self.engine, self.model, self.seed = project, engine, model, seed
         self.schema = project.source.schema
-        self.triage = triage
+        self.triage, self.previous = triage, previous
+        if previous is None:
+            triage.not_run.add("changed-cell")
         self._progress = progress
 
     def run(self) -> list[TaskOutcome]:
@@ -97,14 +101,21 @@ class Auditor:
         sample = sample_neighbourhoods(engine, reach, labels.sample(engine, self.seed), self.seed)
         tables = fetch_cells(engine, reach, sample)
         step("checking the rows")
-        case = Case(engine, reach, labels, sample, tables, self.project.vocabulary)
+        case = Case(
+            engine, reach, labels, sample, tables, self.project.vocabulary, previous=self.previous
+        )
         # A suppressed column is no leak to the user: it accuses no other, and stays in the model.
         case.run(
             (check for check in CHECKS if check in self.triage.selection),
             self.triage.suppress(static.findings),
-            lambda finding: self.triage.suppress([finding]),
+            self._keep,
         )
         return case
+
+    def _keep(self, finding: Finding) -> list[Finding]:
+        if finding.rule not in self.triage.selection:
+            return []
+        return self.triage.suppress([finding if finding.columns else placed(self.project, finding)])
 
     def _why_no_model(self, task_type: TaskType) -> str | None:
         if task_type in (TaskType.MULTILABEL, TaskType.RECOMMENDATION):

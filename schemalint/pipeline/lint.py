@@ -30,12 +30,12 @@ def lint_task(project: Project, task: Task, selection: Selection) -> TaskOutcome
     merged = verdict.merge(finding for finding in findings if finding.rule in selection)
     return TaskOutcome(
         TaskReport(task, tuple(reach.routes), columns),
-        [_placed(project, finding) for finding in merged],
+        [placed(project, finding) for finding in merged],
         skipped,
     )
 
 
-def _placed(project: Project, finding: Finding) -> Finding:
+def placed(project: Project, finding: Finding) -> Finding:
     """A fault in the label, or in a source with no lines, points at the task in the config."""
     if finding.location and finding.remedy.action != Action.FIX_LABEL:
         return finding

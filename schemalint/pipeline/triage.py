@@ -11,7 +11,7 @@ from schemalint.model.finding import Action, Finding, Severity
 from schemalint.model.report import ConfigPatch, HiddenFinding, Report, Stage
 from schemalint.model.schema import Skipped
 from schemalint.pipeline.lint import TaskOutcome
-from schemalint.pipeline.manuals import rule_names
+from schemalint.pipeline.manuals import rule_names, with_proofs
 from schemalint.project import Project, ProjectOptions
 from schemalint.rules import survey
 from schemalint.triage.baseline import DEFAULT_NAME, Baseline
@@ -43,7 +43,9 @@ class Triage:
         self._rules = rule_names()
         select = options.get("select")
         ignore = [*options.get("ignore", ()), *(() if select else settings.ignore)]
-        self.selection = select_rules(select or settings.select, ignore, sorted(self._rules))
+        selected = select_rules(select or settings.select, (), sorted(self._rules))
+        self.selection = select_rules(with_proofs(selected), ignore, sorted(self._rules))
+        self.not_run: set[str] = set()  # selected, but without their input
         self._fail_on = _severity(options.get("fail_on") or str(settings.fail_on))
         self._suppressions = Suppressions(
             self._schema.directives, settings.suppressions, sorted(self._rules)
@@ -97,7 +99,7 @@ class Triage:
             fail_on=self._fail_on,
             exit_zero=project.config.triage.exit_zero if exit_zero is None else exit_zero,
             recorded=recorded,
-            rules_left_out=tuple(sorted(coverage.skipped_rules)),
+            rules_left_out=tuple(sorted(self._rules - self.selection)),
             survey=overview and replace(overview, findings=tuple(findings)),
         )
         if options.get("isolated"):
@@ -135,7 +137,7 @@ class Triage:
         project = self._project
         hops = {task.name: task.hops for task in project.all_tasks}
         return Coverage(
-            skipped_rules=self._rules - self.selection,
+            skipped_rules=(self._rules - self.selection) | self.not_run,
             # A task cut short by --hops has not looked everywhere.
             stages={
                 task.name: outcome.stages if task.hops >= hops.get(task.name, 0) else frozenset()

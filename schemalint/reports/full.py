@@ -3,12 +3,13 @@
 import shlex
 from collections.abc import Sequence
 
-from schemalint.model.finding import Evidence, Finding, Severity
+from schemalint.model.finding import Finding, Severity
 from schemalint.model.report import Report, TaskReport
 from schemalint.model.route import Sight
 from schemalint.model.schema import Location, Schema
 from schemalint.model.task import TableLabel, Task
 from schemalint.reports import measurements
+from schemalint.reports.evidence import is_cleared, write_evidence
 from schemalint.reports.page import INDENT, LABEL_WIDTH, Page, Span
 from schemalint.reports.schema import inferred, schema_size, write_inferences, write_skipped
 from schemalint.reports.summary import (
@@ -35,7 +36,7 @@ _SIGHTS = {
 }
 
 
-def render_report(report: Report, page: Page) -> str:
+def render_report(report: Report, page: Page, *, show_sql: bool = False) -> str:
     findings: dict[str | None, list[Finding]] = {each.task.name: [] for each in report.tasks}
     for finding in report.findings:
         findings.setdefault(finding.task, []).append(finding)
@@ -50,7 +51,7 @@ def render_report(report: Report, page: Page) -> str:
         write_survey(page, report.survey, _command(report))
     else:
         for name, found in findings.items():
-            _write_findings(page, name or "the schema", found)
+            _write_findings(page, name or "the schema", found, show_sql)
     for result in report.tasks:
         _write_measurements(page, result)
 
@@ -66,6 +67,8 @@ def render_report(report: Report, page: Page) -> str:
             "known at prediction time, list it under known in schemalint.toml."
         )
         page.line((advice, "dim"))
+    if not show_sql and any(item.sql for f in report.findings for item in f.evidence):
+        page.line(("Add --show-sql for the queries that reproduce the counts.", "dim"))
     if report.patch:
         page.line(patch_advice(report.patch))
         page.line()
@@ -166,9 +169,10 @@ def _inflation(leak: Finding) -> Span:
     return (value, "bold") if change.is_clear else (f"~{value}", "dim")
 
 
-def _write_findings(page: Page, name: str, findings: Sequence[Finding]) -> None:
+def _write_findings(page: Page, name: str, findings: Sequence[Finding], show_sql: bool) -> None:
     leaks = [finding for finding in findings if finding.is_leak]
-    notes = [finding for finding in findings if not finding.is_leak]
+    cleared = [finding for finding in findings if is_cleared(finding)]
+    notes = [finding for finding in findings if not (finding.is_leak or is_cleared(finding))]
     if leaks:
         page.heading(f"Leaks in {name}")
     if any(leak.effect for leak in leaks):
@@ -178,11 +182,14 @@ def _write_findings(page: Page, name: str, findings: Sequence[Finding]) -> None:
         )
         page.line((legend, "dim"))
     for number, leak in enumerate(leaks, 1):
-        _write_leak(page, number, leak)
-    if notes:
-        page.heading(f"Notes on {name}")
-    for note in notes:
-        _write_note(page, note)
+        _write_leak(page, number, leak, show_sql)
+    for title, group in ((f"Cleared by the rows in {name}", cleared), (f"Notes on {name}", notes)):
+        if group:
+            page.heading(title)
+        for note in group:
+            _write_note(page, note)
+            if not note.is_guess:
+                write_evidence(page, note.evidence, show_sql=show_sql)
 
 
 def _write_note(page: Page, note: Finding) -> None:
@@ -201,7 +208,7 @@ def _write_excerpt(page: Page, location: Location) -> None:
         page.verbatim(("| ".rjust(len(margin)), "dim"), (marks, "bold"))
 
 
-def _write_leak(page: Page, number: int, leak: Finding) -> None:
+def _write_leak(page: Page, number: int, leak: Finding, show_sql: bool) -> None:
     page.line()
     page.line(
         (f"{number}. {leak.severity} ", _STYLES[leak.severity]),
@@ -212,19 +219,10 @@ def _write_leak(page: Page, number: int, leak: Finding) -> None:
     page.field("Path", str(leak.route), (f": {_SIGHTS[leak.route.sight]}", "dim"))
     if leak.location:
         _write_excerpt(page, leak.location)
-    for index, evidence in enumerate(leak.evidence):
-        page.field("" if index else "Evidence", evidence.summary, (_details(evidence), "dim"))
+    write_evidence(page, leak.evidence, show_sql=show_sql)
     if leak.effect:
         measurements.write_effect(page, "Effect", leak.effect)
     page.field("Fix", (leak.remedy.text, "green"))
-
-
-def _details(evidence: Evidence) -> str:
-    details = [str(evidence.basis)]
-    details += [f"{split} {hit:,} of {of:,}" for split, (hit, of) in evidence.counts.items()]
-    if evidence.example:
-        details.append(f"for example {evidence.example}")
-    return f" ({'; '.join(details)})"
 
 
 def _write_measurements(page: Page, result: TaskReport) -> None:

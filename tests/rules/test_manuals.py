@@ -3,8 +3,8 @@ from pathlib import Path
 
 import pytest
 
+from schemalint.pipeline.reference import reference_page
 from schemalint.rules import catalogue, manuals
-from schemalint.rules.reference import reference_page
 from tests.rules.harness import read_schema, run_case
 
 SECTIONS = ["What it finds", "Why it is bad", "Example", "What passes", "Remedy"]
