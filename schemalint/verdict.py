@@ -18,14 +18,25 @@ def merge(findings: Iterable[Finding], clearances: Iterable[Clearance] = ()) -> 
     merged: list[Finding] = []
     owner: dict[object, int] = {}
     for finding in sorted((part for f in findings for part in _clear(f, cleared)), key=_weight):
-        # A fault of the task itself names no column, and goes by its rule and its place.
-        subjects = finding.columns or [(finding.rule, finding.route.table)]
+        subjects = _subjects(finding)
+        if finding.route.table in owner.keys() & subjects:
+            subjects = subjects[:1]  # one new clock mends the whole table
         for index in {owner[subject] for subject in subjects if subject in owner}:
             merged[index] = _absorb(merged[index], finding)
-        if own := [subject for subject in subjects if subject not in owner]:
+        own = [subject for subject in subjects if subject not in owner]
+        columns = [column for column in finding.columns if column in own]
+        if columns or (own and not finding.columns):
             owner |= dict.fromkeys(own, len(merged))
-            merged.append(_narrowed(finding, [c for c in finding.columns if c in own]))
+            merged.append(_narrowed(finding, columns))
     return merged
+
+
+def _subjects(finding: Finding) -> list[object]:
+    """What a finding is about: its columns, a table's clock, or a fault of the task itself."""
+    if not finding.columns:
+        return [(finding.rule, finding.route.table)]
+    is_clock = finding.remedy.action == Action.REDATE and finding.is_leak
+    return [*([finding.route.table] if is_clock else []), *finding.columns]
 
 
 def _weight(finding: Finding) -> tuple[int, bool, int]:
@@ -52,6 +63,7 @@ def _clear(finding: Finding, cleared: Mapping[ColumnRef, Clearance]) -> Iterator
             Action.REVIEW, "Nothing to do for this data; declare it known to pass check."
         ),
         evidence=_distinct((*finding.evidence, *answers)),
+        is_cleared=True,
     )
 
 

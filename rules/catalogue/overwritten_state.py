@@ -84,6 +84,8 @@ def _overwritten(context: Reading, table: Table, ref: ColumnRef) -> Suspicion | 
         words += name.saying(Meaning.EXTREME, but_not=[Meaning.FIRST])
     if not words or (name.ends_with(Meaning.CURRENT) and column.kind == ValueKind.DECIMAL):
         return None  # motor_current is in amperes
+    if _is_one_side_of_a_change(context, table, ref):
+        return None
     if is_history(context, table):
         # Only the flag that marks the newest version is rewritten.
         rest = name.stems(Meaning.CURRENT, Meaning.EXTREME, Meaning.FORM, Meaning.JOURNAL)
@@ -99,6 +101,15 @@ def _overwritten(context: Reading, table: Table, ref: ColumnRef) -> Suspicion | 
     evidence = f'"{words[0]}" names a value that is overwritten to stay up to date.'
     claim = "likely holds its value at export, not at the prediction time"
     return Suspicion(Severity.WARNING, claim, Basis.NAME, evidence, remedies.recompute(ref))
+
+
+def _is_one_side_of_a_change(context: Reading, table: Table, ref: ColumnRef) -> bool:
+    """current_team beside previous_team: the row records one move, unless rows are edited."""
+    subject = context.column_name(ref).stems(Meaning.CURRENT)
+    earlier = (name for name in map(context.column_name, table.refs) if name.has(Meaning.PRIOR))
+    has_twin = any(name.stems(Meaning.PRIOR) == subject for name in earlier)
+    is_log = table is not context.entity and table.time_column and table.foreign_keys
+    return bool(has_twin and is_log and not tables.update_clock(context, table))
 
 
 def _status(context: Reading, table: Table, ref: ColumnRef) -> Suspicion | None:

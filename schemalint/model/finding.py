@@ -71,6 +71,7 @@ class Finding:
     evidence: tuple[Evidence, ...] = ()
     location: Location | None = None
     effect: Effect | None = None
+    is_cleared: bool = False  # a suspicion that the rows have answered
 
     @property
     def is_leak(self) -> bool:

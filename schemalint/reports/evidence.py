@@ -2,15 +2,10 @@
 
 from collections.abc import Sequence
 
-from schemalint.model.finding import Evidence, Finding
+from schemalint.model.finding import Evidence
 from schemalint.reports.page import INDENT, LABEL_WIDTH, Page
 
 _MARGIN = INDENT + LABEL_WIDTH + INDENT
-
-
-def is_cleared(finding: Finding) -> bool:
-    """Whether it is a suspicion from the schema that the rows have answered."""
-    return not finding.is_leak and finding.message.startswith("The rows clear ")
 
 
 def write_evidence(page: Page, evidence: Sequence[Evidence], *, show_sql: bool) -> None:

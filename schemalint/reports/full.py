@@ -9,7 +9,7 @@ from schemalint.model.route import Sight
 from schemalint.model.schema import Location, Schema
 from schemalint.model.task import TableLabel, Task
 from schemalint.reports import measurements
-from schemalint.reports.evidence import is_cleared, write_evidence
+from schemalint.reports.evidence import write_evidence
 from schemalint.reports.page import INDENT, LABEL_WIDTH, Page, Span
 from schemalint.reports.schema import inferred, schema_size, write_inferences, write_skipped
 from schemalint.reports.summary import (
@@ -171,8 +171,8 @@ def _inflation(leak: Finding) -> Span:
 
 def _write_findings(page: Page, name: str, findings: Sequence[Finding], show_sql: bool) -> None:
     leaks = [finding for finding in findings if finding.is_leak]
-    cleared = [finding for finding in findings if is_cleared(finding)]
-    notes = [finding for finding in findings if not (finding.is_leak or is_cleared(finding))]
+    cleared = [finding for finding in findings if finding.is_cleared]
+    notes = [finding for finding in findings if not (finding.is_leak or finding.is_cleared)]
     if leaks:
         page.heading(f"Leaks in {name}")
     if any(leak.effect for leak in leaks):

@@ -21,9 +21,8 @@ from collections.abc import Iterator
 
 from schemalint.engines.sql import DAY
 from schemalint.model.finding import Action, Clearance, Remedy, Severity
-from schemalint.model.route import Step
 from schemalint.probes.evidence.case import Case, Result, from_rows
-from schemalint.probes.evidence.tools.tally import tally_rows
+from schemalint.probes.evidence.tools.tally import parent_join, tally_rows
 from schemalint.probes.sampling import are_dates
 
 NAME = "coarse-clock"
@@ -47,7 +46,7 @@ def check(case: Case) -> Iterator[Result]:
         if created is None:
             continue
         key = route.steps[0].key
-        join = f"JOIN {engine.table(case.entity.name)} AS p ON {engine.link(Step(key, False), 'r', 'p')}"
+        join = parent_join(case, key)
         early = tally_rows(case, table, f"{own} < {created}", joins=join)
         earlier = tally_rows(case, table, f"{own} + {DAY} <= {created}", joins=join)
         if early.hits < _FEWEST or earlier.hits > _STRAY * early.hits:

@@ -7,7 +7,7 @@ A warning for a column that:
 - is null on the same rows as a shown leak, or null only where the label is;
 - is a shown leak in other units: a linear function of it, its distance from the row's own time, or
   a one-to-one map;
-- is an aggregate of a shown leak;
+- is an aggregate of a shown leak, and tells something of the label;
 - lies in a table that the model reaches only through a key that leaks.
 
 ## What passes
@@ -41,6 +41,7 @@ from schemalint.probes.evidence.tools.statistics import (
     mapping,
     minority,
 )
+from schemalint.probes.evidence.tools.strength import strengths
 from schemalint.probes.evidence.tools.tally import cell, tally_rows
 from schemalint.rules.reasoning import remedies
 
@@ -48,6 +49,7 @@ NAME = "company"
 
 _APART = 0.1  # of the rarer side of a null pattern, the share on which two columns may differ
 _HONEST = 0.5
+_TELLING = 0.01  # of the label's variance
 _KINDS_OF_ROW = 12
 _MOST_LEAKS = 50  # of one table
 
@@ -55,6 +57,7 @@ _MOST_LEAKS = 50  # of one table
 def check(case: Case) -> Iterator[Result]:
     alpha = level(NAME, 3 * _MOST_LEAKS * sum(len(table.columns) for table in case.seen_tables))
     tried: set[ColumnRef] = set()
+    cleared = {clearance.column for clearance in case.clearances}
     for _ in range(2):  # a companion can have companions of its own
         shown = case.shown()
         leaks = [ref for ref in shown if ref not in tried and ref.table in case.tables]
@@ -64,7 +67,7 @@ def check(case: Case) -> Iterator[Result]:
         for table in case.seen_tables:
             own = [ref for ref in leaks if ref.table == table.name][:_MOST_LEAKS]
             for ref in case.suspects(table, keys=True) if own else ():
-                if ref not in shown and not case.names.is_settled(ref):
+                if ref not in shown and ref not in cleared and not case.names.is_settled(ref):
                     found = (_beside(case, table, leak, ref, alpha) for leak in own)
                     yield from filter(None, [next(filter(None, found), None)])
         yield from _aggregates(case)
@@ -77,17 +80,18 @@ def _beside(
     evidence = _null_together(case, table, leak, ref, alpha)
     if evidence is None and leak != case.task.target:
         evidence = _same_in_other_units(case, table, leak, ref, alpha)
-    return evidence and _report(
-        case, leak, ref, f"{ref} was written together with {leak}.", evidence
-    )
+    if evidence is None:
+        return None
+    return _report(case, leak, ref, f"{ref} was written together with {leak}.", evidence)
 
 
 def _report(
     case: Case, leak: ColumnRef, ref: ColumnRef, message: str, evidence: Evidence
 ) -> Finding:
     source = case.shown().get(leak)
-    on_ties = source and source.remedy.action in (Action.MASK, Action.REDATE)
-    on_ties = on_ties and case.schema.tables[leak.table].time_column
+    is_dated = case.schema.tables[leak.table].time_column is not None
+    action = source.remedy.action if source else None
+    on_ties = action == Action.MASK or (action == Action.REDATE and is_dated)
     remedy = remedies.mask(ref) if on_ties else remedies.drop(ref)
     return case.finding(Severity.WARNING, [ref], message, remedy, evidence)
 
@@ -176,7 +180,9 @@ def _aggregates(case: Case) -> Iterator[Finding]:
     for ref, (aggregate, evidence) in case.aggregates.items():
         key = aggregate.key
         source = ColumnRef(key.table, aggregate.column) if aggregate.column else key.refs[0]
-        if ref not in shown and ref != case.task.target and source in shown:
+        # A total can be fixed while its parts are not, as the number of winners is.
+        tells = strengths(case).get(ref, 0) > _TELLING
+        if ref not in shown and source in shown and tells:
             message = f"{ref} is computed from {source}, which leaks."
             yield _report(case, source, ref, message, replace(evidence, check=NAME))
 

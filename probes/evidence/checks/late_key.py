@@ -22,9 +22,8 @@ import numpy as np
 
 from schemalint.engines.sql import DAY
 from schemalint.model.finding import Action, Remedy, Severity
-from schemalint.model.route import Step
 from schemalint.probes.evidence.case import Case, Result
-from schemalint.probes.evidence.tools.tally import tally_rows
+from schemalint.probes.evidence.tools.tally import parent_join, tally_rows
 from schemalint.probes.sampling import are_dates
 from schemalint.rules.reasoning import remedies
 
@@ -47,7 +46,7 @@ def check(case: Case) -> Iterator[Result]:
             if np.isnan(case.cells(ref).values).mean() < _OPTIONAL or case.names.is_settled(ref):
                 continue
             slack = DAY - 1 if are_dates(case.routes_to(table.name)[-1].time) else 0
-            join = f"JOIN {engine.table(parent.name)} AS p ON {engine.link(Step(key, False), 'r', 'p')}"
+            join = parent_join(case, key)
             tally = tally_rows(case, table, f"{theirs} > {own} + {slack}", joins=join)
             if tally.hits < _FEWEST or tally.share < _OFTEN:
                 continue

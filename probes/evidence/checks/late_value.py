@@ -80,7 +80,7 @@ def check(case: Case) -> Iterator[Result]:
                 and (cells := (~np.isnan(ahead)).sum()) >= _FEWEST_CELLS
             ):
                 timely.append(times)
-                summary = f"{times.ref} is never later than the prediction time, in {cells:,} sampled cells."
+                summary = f"{times.ref} is never after the prediction, in {cells:,} sampled cells."
                 yield Clearance(times.ref, from_rows(NAME, summary))
         if timely and len(timely) == len(found[table.name]) and table is not case.entity:
             yield from _closed_rows(case, table, timely)

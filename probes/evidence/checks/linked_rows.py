@@ -9,7 +9,7 @@
 
 ## What passes
 
-Undated rows that are reached only through their dated parent, such as order lines through the order.
+Undated rows that are reached only through their dated parent, as order lines through the order.
 
 ## Remedy
 
@@ -27,7 +27,12 @@ from schemalint.model.schema import ForeignKey, Table
 from schemalint.probes.evidence.case import Case, Result
 from schemalint.probes.evidence.tools.forms import Side, forms
 from schemalint.probes.evidence.tools.statistics import level
-from schemalint.probes.evidence.tools.tally import percent, predictions, tally_predictions
+from schemalint.probes.evidence.tools.tally import (
+    parent_join,
+    percent,
+    predictions,
+    tally_predictions,
+)
 from schemalint.probes.evidence.tools.views import is_child_route
 from schemalint.probes.sampling import FANOUT, Neighbours
 
@@ -77,7 +82,7 @@ def _later_parent(case: Case, route: Route, table: Table, key: ForeignKey) -> Fi
     cells = case.tables[table.name].columns.get(key.refs[0])
     if cells is not None and np.isnan(cells.values).mean() > 0.05:
         return None  # an optional key can be set after its row is written
-    dating = f"JOIN {engine.table(parent.name)} AS d ON {engine.link(Step(key, False), 'c', 'd')}"
+    dating = parent_join(case, key, "c", "d")
     join, before = (
         _summary(case, step, f"MAX({time})", dating),
         Route(route.start, route.steps[:-1]),
@@ -107,12 +112,13 @@ def _label_contrast(case: Case, route: Route, join: str) -> str:
         return ""
     seeing, others = case.engine.row(
         "SELECT AVG(CASE WHEN a.figure > l.t THEN l.y END), "
-        f"AVG(CASE WHEN a.figure > l.t THEN NULL ELSE l.y END) FROM {predictions(case, route)} {join}"
+        "AVG(CASE WHEN a.figure > l.t THEN NULL ELSE l.y END) "
+        f"FROM {predictions(case, route)} {join}"
     )
     if others is None:
         return ""
     if case.labels.classes:
-        return f"; the label is positive for {percent(seeing)} of them and {percent(others)} of the rest"
+        return f"; {percent(seeing)} of them are positive, and {percent(others)} of the rest"
     return f"; their mean label is {seeing:.3g}, against {others:.3g} for the rest"
 
 
@@ -134,7 +140,7 @@ def _telling_count(
             tally = tally_predictions(case, Route(route.start), form.holds, joins=join)
             if tally.share >= _CONFIRMED:
                 summary = f"The {what} of linked rows of {table.name} {form.claim} in {tally} rows."
-                text = f"Date the rows of {table.name} by when they are written, or leave the table out."
+                text = f"Date the rows of {table.name} by when they are written, or leave them out."
                 return case.finding(
                     Severity.WARNING,
                     [*route.steps[0].key.refs, *case.suspects(table)],

@@ -72,7 +72,7 @@ def _length(case: Case, ref: ColumnRef, alpha: float) -> str | None:
     ):
         return None
     return (
-        f"{ref} names a length of time, has {len(distinct):,} distinct values as a measurement does, "
+        f"{ref} names a length of time, has {len(distinct):,} distinct values as measurements do, "
         f"and explains {percent(shares[ref])} of the label's variance, as much as any column."
     )
 

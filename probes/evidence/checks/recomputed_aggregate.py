@@ -4,7 +4,8 @@
 
 An error where a column equals the count, existence, sum, mean, minimum or maximum of child rows
 (also the count of one category, or the difference of two), and children after the prediction time
-went into it. Where the *label* is such an aggregate of rows that the model sees, those are the error.
+went into it. Where the *label* is such an aggregate of rows that the model sees, those are the
+error.
 
 An aggregate that was always complete by the prediction time is cleared.
 
@@ -88,8 +89,9 @@ def _recompute(case: Case, key: ForeignKey, rows: Integers) -> dict[Aggregate, F
     found: dict[Aggregate, Floats] = {}
     for start in range(0, len(asked), COLUMNS_PER_QUERY):
         batch = asked[start : start + COLUMNS_PER_QUERY]
+        figures = ", ".join(f"{folded(engine, child, a)} AS a{i}" for i, a in enumerate(batch))
         ids, *arrays = engine.arrays(
-            f"SELECT p.{parent.row}, {', '.join(f'{folded(engine, child, a)} AS a{i}' for i, a in enumerate(batch))} "
+            f"SELECT p.{parent.row}, {figures} "
             f"FROM {parent.relation} AS p JOIN {engine.table(child.name)} AS c "
             f"ON {engine.link(Step(key, True), 'p', 'c')} WHERE p.{parent.row} IN "
             f"(SELECT id FROM {engine.values({'id': rows.tolist()})} AS chosen) GROUP BY 1"

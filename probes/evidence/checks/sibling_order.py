@@ -11,7 +11,8 @@ In some split, 97% of neighbouring siblings must be in order, and significantly 
 
 ## What passes
 
-Strong predictors: they mix up close neighbours.
+Strong predictors: they mix up close neighbours. A panel that lists the same things in the same
+order every time.
 
 ## Remedy
 
@@ -27,12 +28,11 @@ from schemalint.engines.sql import quote, scramble
 from schemalint.model.finding import Action, Finding, Remedy, Severity
 from schemalint.model.route import Route
 from schemalint.model.schema import ColumnRef, ForeignKey
-from schemalint.model.task import TableLabel
-from schemalint.probes.cells import Floats
+from schemalint.model.task import SPLITS, TableLabel
 from schemalint.probes.evidence.case import Case, Result
 from schemalint.probes.evidence.tools.statistics import at_least, codes, correlation, level
 from schemalint.probes.evidence.tools.tally import Tally, cell, key_of, percent, predictions, tally
-from schemalint.probes.evidence.tools.views import View, own_views, ranks
+from schemalint.probes.evidence.tools.views import View, own_key, own_views, ranks
 from schemalint.probes.sampling import Integers, distinct_pairs
 from schemalint.rules.reasoning import remedies
 
@@ -43,41 +43,47 @@ _SMALLEST_FAMILY = 4  # on average; a pair is put in order by any strong predict
 _FEWEST_PAIRS = 20
 _MOST_ROWS = 200_000  # beyond it, whole families are sampled
 _MOST_UNSCREENED = 10
+_ROUNDS = 3  # each among the rows where the last round's leak is empty
 
 
 def check(case: Case) -> Iterator[Result]:
-    if isinstance(case.task.label, TableLabel) or (case.labels.classes > 2 and not _is_ordinal(case)):
+    is_ordered = case.labels.classes <= 2 or _is_ordinal(case)
+    if isinstance(case.task.label, TableLabel) or not is_ordered:
         return
-    entity, own = case.entity, next(own_views(case))
-    refs = [
-        ColumnRef(entity.name, name) for name in entity.primary_key if len(entity.primary_key) == 1
-    ]
-    refs = [ref for ref in refs if ref in case.names.suspects] + case.suspects(entity)
+    entity = case.entity
+    refs = [*own_key(case), *case.suspects(entity)]
     keys: list[ForeignKey | None] = [
         key for key in entity.foreign_keys if all(r in case.names.suspects for r in key.refs)
     ]
     keys += [None] if case.reach.is_timed else []
-    alpha = level(NAME, 2 * 3 * 3 * len(refs) * len(keys))  # directions, splits and rounds
-    families = cache(lambda key: _has_families(case, key))
-    found: set[ColumnRef] = set()
+    alpha = level(NAME, 2 * len(SPLITS) * _ROUNDS * len(refs) * len(keys))
+    has_families = cache(lambda key: _has_families(case, key))
     for key in keys:
-        view = own
-        for _ in range(3):
-            unscreened, new = iter(range(_MOST_UNSCREENED)), []
-            for ref in (ref for ref in refs if ref not in found):
-                pairs, in_order = _screen(case, view, key, ref)
-                untested = (
-                    pairs < _FEWEST_PAIRS and view is own and next(unscreened, None) is not None
-                )
-                if (untested or (pairs >= _FEWEST_PAIRS and in_order)) and families(key):
-                    if finding := _confirm(case, view, key, ref, alpha):
-                        new.append(ref)
-                        yield finding
-            found.update(new)
-            gaps = [ref for ref in new if np.isnan(view.values(ref)).any()]
+        view = next(own_views(case))
+        for round_ in range(_ROUNDS):
+            gaps = []
+            for ref in list(_candidates(case, view, key, refs, blind=round_ == 0)):
+                if has_families(key) and (finding := _confirm(case, view, key, ref, alpha)):
+                    refs.remove(ref)
+                    gaps += [ref] if np.isnan(view.values(ref)).any() else []
+                    yield finding
             if not gaps:
                 break
             view = view.where(np.isnan(view.values(gaps[0])), f"{cell(case, gaps[0])} IS NULL")
+
+
+def _candidates(
+    case: Case, view: View, key: ForeignKey | None, refs: list[ColumnRef], *, blind: bool
+) -> Iterator[ColumnRef]:
+    """Those in order in the sample and, if `blind`, a few that it holds too few siblings for."""
+    unscreened = _MOST_UNSCREENED if blind else 0
+    for ref in refs:
+        pairs, in_order = _screen(case, view, key, ref)
+        if pairs < _FEWEST_PAIRS and unscreened:
+            unscreened -= 1
+            yield ref
+        elif in_order:
+            yield ref
 
 
 def _is_ordinal(case: Case) -> bool:
@@ -104,29 +110,52 @@ def _has_families(case: Case, key: ForeignKey | None) -> bool:
     return bool(size and size >= _SMALLEST_FAMILY)
 
 
-def _screen(case: Case, view: View, key: ForeignKey | None, ref: ColumnRef) -> tuple[int, bool]:
-    """The neighbouring pairs in the sample, and whether the newest split or all are in order."""
+def _neighbours(
+    case: Case, view: View, key: ForeignKey | None, ref: ColumnRef
+) -> tuple[Integers, Integers]:
+    """The sample's siblings that are next to each other by a column, and differ in label."""
     family: Integers = case.seeds.time[view.seed]
     for part in key.refs if key else ():
         family = distinct_pairs(family, codes(view.values(part))[1])[1]
-    values: Floats = view.values(ref)
+    values = view.values(ref)
     order = np.lexsort((values, family))
     order = order[~np.isnan(values[order])]
-    steps = np.sign(np.diff(view.y[order]))
-    compared = (np.diff(family[order]) == 0) & (np.diff(values[order]) != 0) & (steps != 0)
-    newest = compared & (case.seeds.split[view.seed[order]][1:] == 2)
-    parts = [part for part in (compared, newest) if part.sum() >= _FEWEST_PAIRS]
-    return int(compared.sum()), any((1 + abs(steps[part].mean())) / 2 > _HONEST for part in parts)
+    a, b = order[:-1], order[1:]
+    compared = (family[a] == family[b]) & (values[a] != values[b]) & (view.y[a] != view.y[b])
+    return a[compared], b[compared]
+
+
+def _screen(case: Case, view: View, key: ForeignKey | None, ref: ColumnRef) -> tuple[int, bool]:
+    """The neighbouring pairs in the sample, and whether the newest split or all are in order."""
+    a, b = _neighbours(case, view, key, ref)
+    rises = view.y[b] > view.y[a]
+    parts = [rises, rises[case.seeds.split[view.seed[b]] == 2]]
+    shares = [part.mean() for part in parts if len(part) >= _FEWEST_PAIRS]
+    return len(a), any(max(share, 1 - share) > _HONEST for share in shares)
+
+
+def _is_one_witness(case: Case, view: View, key: ForeignKey | None, ref: ColumnRef) -> bool:
+    """Whether every family holds the same few things in the same order, as a panel does."""
+    a, b = _neighbours(case, view, key, ref)
+    for other in case.suspects(case.entity, keys=True) if len(a) >= _FEWEST_PAIRS else ():
+        is_thing = other.column in case.entity.key_columns or case.cells(other).texts is not None
+        if is_thing and other != ref and other not in case.shown():
+            things = codes(view.values(other))[1]
+            pairs = len(distinct_pairs(things[a], things[b])[0])
+            if (things[a] != things[b]).mean() > 0.9 and pairs < 2 * len(np.unique(things[a])):
+                return True
+    return False
 
 
 def _confirm(
     case: Case, view: View, key: ForeignKey | None, ref: ColumnRef, alpha: float
 ) -> Finding | None:
     value, name = cell(case, ref), key_of(case, case.entity, "r")
+    source = _source(case, key, f"{view.among} AND {value} IS NOT NULL")
     window = f"OVER (PARTITION BY {_family(case, key)} ORDER BY {value}, l.entity_row)"
     neighbours = (
         f"(SELECT l.split, {name} AS id, {value} AS x, LAG({value}) {window} AS x0, l.y, "
-        f"LAG(l.y) {window} AS y0 FROM {_source(case, key, f'{view.among} AND {value} IS NOT NULL')}) "
+        f"LAG(l.y) {window} AS y0 FROM {source}) "
         "AS pairs WHERE x <> x0 AND y <> y0"
     )
     counted = tally(case, case.entity, neighbours, "split", "y > y0", "id")
@@ -145,6 +174,8 @@ def _confirm(
         and abs(correlation(ranks(view.values(ref)), ranks(view.y))) > 0.7
         and len(codes(view.y)[0]) > 2
     ):
+        return None
+    if _is_one_witness(case, view, key, ref):
         return None
     hits, pairs = counted.counts[split]
     siblings = f"of one {key.references} and time" if key else "of one time"

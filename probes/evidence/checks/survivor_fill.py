@@ -74,11 +74,12 @@ def _along(case: Case, key: ForeignKey, refs: list[ColumnRef], alpha: float) -> 
         f"ON a.id = r.{rows.row}"
     )
     fills = [f"CASE WHEN r.{quote(ref.column)} IS NULL THEN 0 ELSE 1 END" for ref in refs]
+    cells = ", ".join(f"{fill} AS c{index}" for index, fill in enumerate(fills))
     first, last, *filled = map(
         floats,
         engine.arrays(
-            f"SELECT a.first_seen, a.last_seen, {', '.join(f'{f} AS c{i}' for i, f in enumerate(fills))} "
-            f"FROM {rows.relation} AS r {join} ORDER BY {scramble(0, 'a.id')}, a.id LIMIT {_PARENTS}"
+            f"SELECT a.first_seen, a.last_seen, {cells} FROM {rows.relation} AS r {join} "
+            f"ORDER BY {scramble(0, 'a.id')}, a.id LIMIT {_PARENTS}"
         ),
     )
     seen = case.exposure(table.name)
@@ -92,7 +93,7 @@ def _along(case: Case, key: ForeignKey, refs: list[ColumnRef], alpha: float) -> 
         tally = tally_rows(case, table, f"{fill} = {lasts}", joins=join)
         summary = (
             f"{ref} is {'filled' if above else 'null'} exactly where {child.name} has a row after "
-            f"{time_text(int(cut))[:10]}, in {tally} rows; their first rows leave {blind:,} unexplained."
+            f"{time_text(int(cut))[:10]}, in {tally} rows; its first row leaves {blind:,} open."
         )
         message = f"Whether {ref} is filled tells earlier predictions who lasts."
         yield case.finding(

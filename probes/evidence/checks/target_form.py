@@ -7,8 +7,8 @@ On the predicted row, its parents, and children that are tied with it or undated
 - **Errors:** a copy, a one-to-one map, a null pattern that is the label, and the parts of an exact
   sum or difference.
 - **Warnings:** a column that settles the label or that the label settles, by a map or a threshold;
-  a rare value on whose rows the label is always the same minority class; a key whose order separates
-  the classes.
+  a rare value on whose rows the label is always the same minority class; a key whose order
+  separates the classes.
 
 A relation must remove 99% of a blind guess's errors, and be too exact for an honest predictor
 that removes 75%. A pure value must be purer than odds raised fifty-fold would make it.
@@ -40,7 +40,7 @@ from schemalint.probes.evidence.tools.forms import (
 )
 from schemalint.probes.evidence.tools.statistics import at_least, best_cut, codes, level, minority
 from schemalint.probes.evidence.tools.tally import cell, constant, percent, tally_predictions
-from schemalint.probes.evidence.tools.views import View, own_views, unordered_children
+from schemalint.probes.evidence.tools.views import View, own_key, own_views, unordered_children
 from schemalint.rules.reasoning import remedies
 from schemalint.rules.reasoning.context import list_columns
 
@@ -68,10 +68,9 @@ def check(case: Case) -> Iterator[Result]:
 
 
 def _columns(case: Case, view: View) -> list[ColumnRef]:
-    refs = case.suspects(view.table, keys=view.route.hops == 0)
-    if view.route.hops == 0 and len(key := view.table.primary_key) == 1:
-        refs += [ref for ref in [ColumnRef(view.table.name, key[0])] if ref in case.names.suspects]
-    return refs
+    if view.route.hops:
+        return case.suspects(view.table)
+    return [*case.suspects(view.table, keys=True), *own_key(case)]
 
 
 def _side(case: Case, view: View, ref: ColumnRef) -> Side:
@@ -130,15 +129,21 @@ def _sum(case: Case, view: View, found: set[ColumnRef]) -> Iterator[Finding]:
     open_ = [r for r in parts if r not in case.task.known and not case.names.is_settled(r)]
     blamed = [ref for ref in open_ if ref in case.shown()] or open_
     if blamed and tally.share >= 0.85:
-        written = " ".join(
-            f"{w:+.4g} x {ref.column}" for ref, w in zip(parts, weights, strict=True)
-        )
-        summary = f"The label equals {written.replace('1 x ', '') if set(np.abs(weights).round(6)) == {1} else written}"
-        offset = f" {intercept:+.4g}" if abs(intercept) > 1e-6 else ""
-        evidence = tally.evidence(
-            NAME, f"{summary.replace('equals +', 'equals ')}{offset} in {tally} rows."
-        )
+        summary = f"The label equals {_written(parts, weights, intercept)} in {tally} rows."
+        evidence = tally.evidence(NAME, summary)
         yield _report(case, view, blamed, Severity.ERROR, evidence)
+
+
+def _written(parts: list[ColumnRef], weights: list[float], intercept: float) -> str:
+    """A formula as a person writes it: a + b - 2 x c + 5."""
+    terms = [(w, ref.column) for ref, w in zip(parts, weights, strict=True)]
+    text = ""
+    for weight, name in sorted(terms, key=lambda term: term[0] < 0):
+        size = "" if round(abs(weight), 6) == 1 else f"{abs(weight):.4g} x "
+        text += f" {'-' if weight < 0 else '+'} {size}{name}"
+    if abs(intercept) > 1e-6:
+        text += f" {'-' if intercept < 0 else '+'} {abs(intercept):.4g}"
+    return text.removeprefix(" + ").strip()
 
 
 def _pure_values(case: Case, view: View, found: set[ColumnRef]) -> Iterator[Finding]:

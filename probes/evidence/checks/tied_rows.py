@@ -57,7 +57,9 @@ def check(case: Case) -> Iterator[Result]:
     for table in tables:
         if table.name in proofs:
             yield _report(case, table, tied[table.name], Severity.ERROR, proofs[table.name])
-        elif finding := _knows_more(case, table, tied[table.name], surplus, bool(proofs), alpha):
+            continue
+        proven = bool(proofs) and _shares_stamp(case, tied[table.name])
+        if finding := _knows_more(case, table, tied[table.name], surplus, proven, alpha):
             yield finding
     total = case.aggregates.get(case.task.target) if case.task.target else None
     if total and total[0].key.table in proofs:
@@ -67,12 +69,20 @@ def check(case: Case) -> Iterator[Result]:
 def _tied_routes(case: Case, table: Table) -> list[Neighbours]:
     if not case.reach.is_timed or table.time_column is None or table is case.entity:
         return []
+    if any(f.rule == "coarse-clock" and f.route.table == table.name for f in case.findings):
+        return []
     return [
         neighbours
         for neighbours in case.routes_to(table.name)
         if neighbours.route.steps[-1].to_children
         and len(np.unique(neighbours.seed[neighbours.is_tied])) >= max(10, _TIED * len(case.seeds))
     ]
+
+
+def _shares_stamp(case: Case, routes: list[Neighbours]) -> bool:
+    """Whether the ties are exact, rather than rows of the same day."""
+    ties = routes[0].is_tied
+    return bool((routes[0].time[ties] == case.seeds.time[routes[0].seed[ties]]).mean() > 0.9)
 
 
 def _proofs(case: Case, tables: list[Table], alpha: float) -> dict[str, Evidence]:
@@ -154,7 +164,7 @@ def _knows_more(
                 and correlation_beyond(partial, rows, honest) < alpha / len(tries)
             ):
                 summary = (
-                    f"{name}, on rows tied with the prediction, correlates {partial:.2f} with what "
+                    f"{name}, on tied rows, correlates {partial:.2f} with what "
                     f"earlier rows leave unexplained of the label, over {rows:,} predictions"
                     f"{'; another table with this stamp holds the outcome' if proven else ''}."
                 )
@@ -167,9 +177,7 @@ def _report(
 ) -> Finding:
     links = dict.fromkeys(ref for n in routes for ref in n.route.steps[-1].key.refs)
     refs = [*_measures(case, table), *(ref for ref in links if ref in case.names.suspects)]
-    remedy = Remedy(
-        Action.REDATE, f"Date the rows of {table.name} by when their contents became known."
-    )
+    remedy = Remedy(Action.REDATE, f"Date the rows of {table.name} by when they were complete.")
     claim = "hold what happened after it"
     if severity == Severity.NOTE:
         claim = "know more than earlier rows"
@@ -183,7 +191,7 @@ def _report(
 def _period_totals(
     case: Case, surplus: Surplus, proof: Evidence, alpha: float
 ) -> Iterator[Finding]:
-    """Where the label sums up a period that starts at its row's time, so may the rest of the row."""
+    """Where the label sums up the period that starts at its row's time, so may its neighbours."""
     view, shown = next(own_views(case)), case.shown()
     if len(np.unique(case.seeds.time)) > len(case.seeds) / 4:
         return  # each row has a time of its own, as an order does, and stands for no period

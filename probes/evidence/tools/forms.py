@@ -88,7 +88,7 @@ def _threshold(ordered: Side, binary: Side, value: float, claim: str) -> Form:
 
 
 def linear_terms(columns: Floats, y: Floats, most: int = 6) -> tuple[list[int], Floats] | None:
-    """The few columns of which `y` is a linear function on nine rows in ten, with the intercept last."""
+    """The few columns that give `y` on nine rows in ten, and their weights with the intercept."""
     if len(y) < 10 * most or len(np.unique(y)) < 10:
         return None
     design = np.column_stack([columns, np.ones(len(y))])

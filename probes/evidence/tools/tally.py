@@ -7,8 +7,8 @@ from dataclasses import dataclass
 
 from schemalint.engines.sql import count_if, literal, quote
 from schemalint.model.finding import Basis, Evidence
-from schemalint.model.route import Route
-from schemalint.model.schema import ColumnRef, Table
+from schemalint.model.route import Route, Step
+from schemalint.model.schema import ColumnRef, ForeignKey, Table
 from schemalint.model.task import SPLITS
 from schemalint.probes.cells import text_of
 from schemalint.probes.evidence.case import Case
@@ -63,14 +63,17 @@ def tally(case: Case, table: Table, source: str, split: str, hit: str, key: str)
 
 def tally_rows(case: Case, table: Table, hit: str, among: str = "TRUE", joins: str = "") -> Tally:
     """Over a whole table, split by each row's own time."""
-    time, starts = case.engine.time_of(table, "r"), case.labels.starts
-    split = str(len(SPLITS))
-    if time and starts:
-        split = (
-            f"CASE WHEN {time} >= {starts[1]} THEN 2 WHEN {time} >= {starts[0]} THEN 1 ELSE 0 END"
-        )
     source = f"{case.engine.numbered(table).relation} AS r {joins} WHERE {among}"
-    return tally(case, table, source, f"CAST({split} AS INTEGER)", hit, key_of(case, table, "r"))
+    split = split_at(case, case.engine.time_of(table, "r"))
+    return tally(case, table, source, split, hit, key_of(case, table, "r"))
+
+
+def split_at(case: Case, time: str | None) -> str:
+    """SQL for the split in which a time falls; one part for all, where splits are not by time."""
+    if not (time and case.labels.starts):
+        return f"CAST({len(SPLITS)} AS INTEGER)"  # a bare number would be read as a position
+    validation, test = case.labels.starts
+    return f"CASE WHEN {time} >= {test} THEN 2 WHEN {time} >= {validation} THEN 1 ELSE 0 END"
 
 
 def tally_predictions(
@@ -98,6 +101,11 @@ def predictions(case: Case, route: Route) -> str:
         if case.reach.is_timed and (time := engine.time_of(table, name)):
             sql += f" AND {time} {'<=' if case.task.ties_visible else '<'} l.t"
     return sql
+
+
+def parent_join(case: Case, key: ForeignKey, child: str = "r", parent: str = "p") -> str:
+    link = case.engine.link(Step(key, False), child, parent)
+    return f"JOIN {case.engine.table(key.references)} AS {parent} ON {link}"
 
 
 def alias(route: Route, hop: int) -> str:

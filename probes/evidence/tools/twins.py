@@ -9,7 +9,7 @@ from schemalint.model.schema import ColumnRef, ForeignKey, Table
 from schemalint.probes.cells import floats
 from schemalint.probes.evidence.case import Case
 from schemalint.probes.evidence.tools.statistics import at_least
-from schemalint.probes.evidence.tools.tally import Tally, cell, key_of, tally
+from schemalint.probes.evidence.tools.tally import Tally, cell, key_of, split_at, tally
 
 _GROUPS = 3000  # the newest, for the screen
 _MOST_COLUMNS = 40
@@ -53,7 +53,8 @@ def restated(
     steps = ", ".join(f"v{i} - LAG(v{i}) {window} AS d{i}" for i in range(len(own)))
     joined = (
         f"{_sums(case, source, [a for a, _ in pairs], leaks)} AS a "
-        f"JOIN (SELECT sums.*, {steps} FROM {_sums(case, table, [b for _, b in pairs], own)} AS sums) AS b "
+        f"JOIN (SELECT sums.*, {steps} "
+        f"FROM {_sums(case, table, [b for _, b in pairs], own)} AS sums) AS b "
         f"ON {' AND '.join(f'a.{key} = b.{key}' for key in [*keys, 't'])}"
     )
     theirs = [f"a.v{i}" for i in range(len(leaks))]
@@ -77,12 +78,7 @@ def restated(
             tests = len(figures) * len(leaks)
             if hits >= _MATCHING * size and at_least(hits, size, _HONEST) < alpha / tests:
                 found.add(ref)
-                starts = case.labels.starts
-                split = (
-                    f"CASE WHEN a.t >= {starts[1]} THEN 2 WHEN a.t >= {starts[0]} THEN 1 ELSE 0 END"
-                    if starts
-                    else "CAST(3 AS INTEGER)"
-                )
+                split = split_at(case, "a.t")
                 rows = f"{joined} WHERE {figure} - {their_sql} IS NOT NULL"
                 counted = tally(
                     case, table, rows, split, f"ABS({figure} - {their_sql}) < 0.000001", "b.id"

@@ -49,6 +49,12 @@ def leads_up(route: Route) -> bool:
     return not any(step.to_children for step in route.steps)
 
 
+def own_key(case: Case) -> list[ColumnRef]:
+    """The entity's primary key, if it is one column that a model reads."""
+    refs = [ColumnRef(case.entity.name, name) for name in case.entity.primary_key]
+    return refs if len(refs) == 1 and refs[0] in case.names.suspects else []
+
+
 def own_views(case: Case) -> Iterator[View]:
     """The predicted row, its parents and theirs."""
     for neighbours in case.sample.routes:
@@ -92,7 +98,7 @@ def route_means(case: Case, neighbours: Neighbours, entries: Flags, values: Floa
 def label_matrix(case: Case, y: Floats) -> Floats:
     """Labels as columns of numbers: indicators for classes, ranks for amounts."""
     if case.labels.classes:
-        return (y[:, None] == np.unique(y)).astype(float)
+        return np.equal.outer(y, np.unique(y)).astype(np.float64)
     return ranks(y)[:, None]
 
 
