@@ -9,7 +9,7 @@ from schemalint.engines.sql import count_if, scramble, to_micros
 from schemalint.errors import DataError, QueryError
 from schemalint.graph import Reach
 from schemalint.model.measurement import LabelCounts
-from schemalint.model.task import SPLITS, TaskType
+from schemalint.model.task import SPLITS, TableLabel, TaskType
 from schemalint.probes.labels.candidates import candidate_rows
 from schemalint.probes.labels.coding import code_labels
 from schemalint.probes.labels.splits import MIN_SPLIT_ROWS, choose_split
@@ -52,6 +52,7 @@ class Labels:
     classes: int  # y is a class's index; 0 where y is the value itself
     counts: LabelCounts
     starts: tuple[int, int] | None  # of validation and of test, where the split is by time
+    repeat: bool  # whether one entity has labels at several times
 
     def sample(self, engine: Engine, seed: int) -> Seeds:
         import numpy as np
@@ -104,7 +105,9 @@ def build_labels(engine: Engine, reach: Reach, seed: int) -> Labels:
     counts = LabelCounts(split.method, labelled, null, immature, undated, unmatched)
     in_order = all(before[3] < after[2] for before, after in pairwise(parts))
     starts = (parts[1][2], parts[2][2]) if in_order else None
-    return Labels(relation, coding.type, coding.classes, counts, starts)
+    return Labels(
+        relation, coding.type, coding.classes, counts, starts, isinstance(task.label, TableLabel)
+    )
 
 
 def _outcome(engine: Engine, reach: Reach) -> str:

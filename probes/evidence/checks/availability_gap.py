@@ -130,9 +130,11 @@ def _missing_on_newest(
         for starts in cuts:
             rows, hits = np.add.reduceat(sizes, starts), np.add.reduceat(per_bin, starts)
             earlier = (hits / rows)[1 + _RAMP :]
-            if len(earlier) < _FEWEST_STRETCHES or hits[0] / rows[0] >= _DRIFT**2 * earlier.min():
+            if len(earlier) < _FEWEST_STRETCHES or not earlier.min():
                 continue
-            if at_most(hits[0], rows[0], _DRIFT * earlier.min()) < alpha:
+            # A column that has been fading all along may fade as much again.
+            honest = _DRIFT * earlier.min() * min(1, 2 * earlier.min() / earlier.max())
+            if hits[0] / rows[0] < _DRIFT * honest and at_most(hits[0], rows[0], honest) < alpha:
                 newest = f"{time} > {last - int(age[starts[1] - 1] + 1) * width}"
                 yield _report_newest(case, table, ref, newest, earlier.min())
                 break

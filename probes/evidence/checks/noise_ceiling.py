@@ -10,7 +10,7 @@ with any one of them. Means and totals are tried, over all labelled rows and ove
 The noise is measured within each nearest parent, after taking out the trend in time. The test
 assumes independent siblings, so it is skipped where parents' means vary less than sampling
 predicts, as ranks, shares and quotas do. Its power falls with fewer parents and with noise added to
-the column.
+the column. Where the siblings are one entity's labels over time, half the noise counts as luck.
 
 ## What passes
 
@@ -45,6 +45,7 @@ NAME = "noise-ceiling"
 
 _FEWEST_PARENTS = 10
 _CEILING = 0.85  # of the noise: slightly dependent siblings can bring an honest column under 1
+_LUCK_IN_A_SERIES = 0.5  # one entity's labels follow a course, such as a career, that its age tells
 _MOST_CLASSES = 3
 _MOST_TRAITS = 4  # of the predicted row, the strongest
 _FEW_VALUES = 16
@@ -165,7 +166,7 @@ def _luck(families: Families, label: str, scope: str, fit: Fit) -> float:
         y, own, gap = (float(f.weights @ f.parents.noise) if f else 0.0 for f in fits)
         return (y + own - gap) ** 2 / (4 * y * own) if gap and own > 1e-9 * y else 0.0
 
-    seeds, luck = families.case.seeds, 1.0
+    seeds, luck = families.case.seeds, _LUCK_IN_A_SERIES if families.case.labels.repeat else 1.0
     # A cause that multiplies, as seasons do, moves a large parent more than a small one.
     scale = f"{_effect(label, families.parent)} / {constant(float(seeds.y.std()))}"
     if len(np.unique(seeds.time)) < len(seeds) / 4:

@@ -43,12 +43,6 @@ def at_least(hits: float, trials: float, rate: float) -> float:
     return at_most(trials - hits, trials, 1 - rate)
 
 
-def variance_ratio_below(ratio: float, numerator_dof: float, denominator_dof: float) -> float:
-    """The chance of so small an F statistic."""
-    scaled = numerator_dof * ratio
-    return _beta(numerator_dof / 2, denominator_dof / 2, scaled / (scaled + denominator_dof))
-
-
 def correlation_beyond(correlation: float, rows: float, honest: float) -> float:
     """The two-sided chance of so strong a correlation, were the true one `honest`."""
     from math import atanh, erfc, sqrt
