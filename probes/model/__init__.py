@@ -1,45 +1,29 @@
 """Probes with a model: what the flagged columns do to a score, and which others tell most."""
 
-from collections.abc import Callable, Iterator, Mapping, Sequence
-from contextlib import contextmanager
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
 
-import torch
-
-from schemalint.errors import DataError
 from schemalint.graph import Reach
 from schemalint.model.finding import Action, Finding
 from schemalint.model.measurement import ModelResult
+from schemalint.model.predictor import ModelSpec
 from schemalint.model.schema import ColumnRef
 from schemalint.probes.cells import SampledTable
-from schemalint.probes.model.arms import Experiment
-from schemalint.probes.model.encoder import Hidden, embed
-from schemalint.probes.model.rankings.leave_one_out import leave_one_column_out
-from schemalint.probes.model.rankings.mutual_information import mutual_information
-from schemalint.probes.model.rankings.ridge_ig import RidgeIG
+from schemalint.probes.model.bench import Bench
+from schemalint.probes.model.encoder import Hidden
 from schemalint.probes.model.recovery import smallest_removal
-from schemalint.probes.model.scoring import make_scorer
+from schemalint.probes.model.threads import threads
 from schemalint.probes.sampling import Neighbourhoods
 
 
-@contextmanager
-def _one_thread() -> Iterator[None]:
-    """These tensors are small: more threads only spin, and would vary the sums by machine."""
-    threads = torch.get_num_threads()
-    torch.set_num_threads(1)
-    try:
-        yield
-    finally:
-        torch.set_num_threads(threads)
-
-
-@_one_thread()
+@threads(1)
 def probe_with_model(
     reach: Reach,
     sample: Neighbourhoods,
     tables: Mapping[str, SampledTable],
     findings: Sequence[Finding],
     *,
+    spec: ModelSpec,
     classes: int,
     seed: int,
     progress: Callable[[str], None],
@@ -47,14 +31,12 @@ def probe_with_model(
     """Measure the task, and give the findings back with each leak's effect."""
     seeds = sample.seeds
     progress("embedding neighbourhoods")
-    embedding = embed(reach, sample, tables)
-    if not embedding.blocks:
-        raise DataError(f"Task {reach.task.name} leaves a model no column to read.")
-    scorer = make_scorer(seeds, classes, seed)
+    bench = Bench(spec, reach, sample, tables, classes, seed)
+    scorer = bench.scorer
 
     progress("injecting flagged columns")
     hidden = [_hidden(reach, finding) for finding in findings]
-    experiment = Experiment(embedding, scorer, [one for group in hidden for one in group])
+    experiment = bench.experiment([one for group in hidden for one in group])
     effects = {
         index: experiment.effect(experiment.alone(group))
         for index, group in enumerate(hidden)
@@ -75,16 +57,15 @@ def probe_with_model(
     }
 
     progress("ranking columns")
-    ridge_ig = RidgeIG(embedding, seeds, scorer.targets)
     scores = {
-        "ridge-ig": ridge_ig.scores(),
-        "mi": mutual_information(embedding, seeds, classes),
-        "loco": leave_one_column_out(embedding, seeds, scorer.targets),
+        "ridge-ig": bench.ridge_ig(),
+        "mi": bench.mutual_information(),
+        "loco": bench.leave_one_out(),
     }
-    afterwards = _ranked(reach, ridge_ig.scores(removed) if removed else scores["ridge-ig"])
+    afterwards = _ranked(reach, bench.ridge_ig(removed))
     result = ModelResult(
-        encoder="column-means",
-        head=experiment.head.name,
+        encoder=spec.encoder.name,
+        head=spec.head.name,
         metric=scorer.metric,
         support_rows=seeds.support,
         query_rows=len(seeds) - seeds.support,

@@ -9,6 +9,7 @@ from schemalint.model.measurement import Effect
 from schemalint.probes.model.encoder import Embedding, Hidden
 from schemalint.probes.model.head import RidgeHead
 from schemalint.probes.model.scoring import Scorer
+from schemalint.probes.model.threads import threads
 
 
 class Arms(NamedTuple):
@@ -30,6 +31,7 @@ class Experiment:
         self._suspect = embedding.dimensions(self.candidates)
         self.clean = self.head.fit(self._suspect)(None)
 
+    @threads(1)
     def arms(self, absent: Tensor) -> Arms:
         """Both leaky arms, with the marked dimensions gone from support and query."""
         predict = self.head.fit(absent)
@@ -51,6 +53,7 @@ class Experiment:
         blocked = self.embedding.dimensions(self.candidates - {*injected} - leading)
         return self.arms(self._suspect & ~(own & ~blocked))
 
+    @threads(1)
     def effect(self, arms: Arms) -> Effect:
         return Effect(
             inflation=self.scorer.change(arms.matched, self.clean),

@@ -8,6 +8,7 @@ from schemalint.engines.engine import Engine
 from schemalint.errors import needs_extra
 from schemalint.graph import Reach
 from schemalint.model.finding import Finding
+from schemalint.model.predictor import ModelSpec
 from schemalint.model.report import Stage
 from schemalint.model.schema import Skipped
 from schemalint.model.task import Task, TaskType
@@ -36,10 +37,11 @@ class Auditor:
         seed: int,
         progress: Callable[[str, float], None],
         previous: Snapshot | None = None,
+        spec: ModelSpec = ModelSpec(),
     ) -> None:
         self.project, self.engine, self.model, self.seed = project, engine, model, seed
         self.schema = project.source.schema
-        self.triage, self.previous = triage, previous
+        self.triage, self.previous, self.spec = triage, previous, spec
         if previous is None:
             triage.not_run.add("changed-cell")
         self._progress = progress
@@ -77,6 +79,7 @@ class Auditor:
                 case.sample,
                 case.tables,
                 findings,
+                spec=self.spec,
                 classes=case.labels.classes,
                 seed=self.seed,
                 progress=step,
