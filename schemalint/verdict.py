@@ -7,6 +7,7 @@ from schemalint.graph import Reach
 from schemalint.model.finding import Action, Clearance, Evidence, Finding, Remedy, Severity
 from schemalint.model.measurement import ModelResult
 from schemalint.model.schema import ColumnRef
+from schemalint.probes.ranking import merged_ranking
 from schemalint.rules.reasoning.context import list_columns
 
 _ON_TIES = (Action.MASK, Action.REDATE)
@@ -114,22 +115,16 @@ def worst_first(findings: Iterable[Finding]) -> list[Finding]:
 def rank_columns(
     reach: Reach,
     findings: Iterable[Finding],
-    strengths: Mapping[ColumnRef, float],
+    suspicion: Mapping[ColumnRef, float],
     model: ModelResult | None,
 ) -> tuple[ColumnRef, ...]:
-    """Most suspect first: the leaks in their order, then a lone predictor, then all the rest.
-
-    Of a group of leaks, the column that tells most of the label goes with its finding, and the
-    others after the last leak. The rest go by Ridge-IG or, with no model, by their own strength.
-    """
-    reachable = [column for table in reach.routes for column in reach.columns(table)]
-    by_strength = sorted(reachable, key=lambda column: -round(strengths.get(column, -1), 6))
-    rest = model.rankings["ridge-ig"] if model else by_strength
-    place = {column: index for index, column in enumerate(rest)}
-    ordered = worst_first(findings)
+    """Most suspect first. Of each group of leaks only the most telling goes before the others."""
+    by_model = model.rankings["ridge-ig"] if model else merged_ranking(reach, (), suspicion, ())
+    place = {column: index for index, column in enumerate(by_model)}
     groups = [
-        sorted(f.columns, key=lambda c: place.get(c, len(place))) for f in ordered if f.is_leak
+        sorted(finding.columns, key=lambda column: place.get(column, len(place)))
+        for finding in worst_first(findings)
+        if finding.is_leak
     ]
     leaks = [*(c for group in groups for c in group[:1]), *(c for g in groups for c in g[1:])]
-    lone = [c for finding in ordered if finding.rule == "lone-predictor" for c in finding.columns]
-    return tuple(dict.fromkeys([*leaks, *lone, *rest]))
+    return merged_ranking(reach, leaks, suspicion, model.ranking_after_removal if model else ())

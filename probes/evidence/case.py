@@ -71,6 +71,7 @@ class Case:
         # What checks leave for later ones, and for the ranking.
         self.aggregates: dict[ColumnRef, tuple[Aggregate, Evidence]] = {}
         self.strengths: dict[ColumnRef, float] = {}
+        self.parent_fits: dict[ColumnRef, float] = {}  # the share explained of parents' mean labels
         self._glances: dict[str, dict[ColumnRef, Cells]] = {}
 
     def run(

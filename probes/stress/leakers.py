@@ -50,7 +50,9 @@ DESIGNS: tuple[Design, ...] = (
     Design("signal_index", "the label with noise of 1 sd", "{y} + {sd} * {noise}", "noisy"),
     Design("survey_result", "the label with noise of 2 sd", "{y} + 2 * {sd} * {noise}", "noisy"),
     Design("adjustment", "the label, reversed and in other units", "100 - 7.5 * {y}"),
-    Design("spot_check", "the label, on a tenth of the rows", "CASE WHEN {chance} < 0.1 THEN {y} END"),
+    Design(
+        "spot_check", "the label, on a tenth of the rows", "CASE WHEN {chance} < 0.1 THEN {y} END"
+    ),
     Design("is_success", "whether the label is high", "CASE WHEN {high} THEN 1 ELSE 0 END"),
     Design(
         "flag_b",
@@ -79,7 +81,11 @@ DESIGNS: tuple[Design, ...] = (
         f"MAKE_TIMESTAMP(CAST({{t}} + (1 + 3 * {{grade}} + {{chance}}) * {DAY} AS BIGINT))",
         kind=ValueKind.TIMESTAMP,
     ),
-    Design("reference", "a number that is null unless the label is high", "CASE WHEN {high} THEN {chance} END"),
+    Design(
+        "reference",
+        "a number that is null unless the label is high",
+        "CASE WHEN {high} THEN {chance} END",
+    ),
     *_comparable(1, ("outcome_rate", "profile_score", "attribute_7")),
     *_comparable(2, ("group_outcome", "region_index", "attribute_12")),
 )

@@ -5,7 +5,8 @@
 The mean label of a parent's children is a reliable part plus sampling noise. An honest column can
 explain only the first. An error where a column of a parent or grandparent leaves significantly less
 unexplained than that noise: it was computed from those very labels, however weakly it correlates
-with any one of them. Means and totals are tried, over all labelled rows and over support alone.
+with any one of them. Means and totals are tried, over all labelled rows and over support alone. A
+value that all of a parent's children in another table repeat counts as the parent's.
 
 The noise is measured within each nearest parent, after taking out the trend in time. The test
 assumes independent siblings, so it is skipped where parents' means vary less than sampling
@@ -38,7 +39,7 @@ from schemalint.probes.evidence.tools.families import Families, Parents
 from schemalint.probes.evidence.tools.statistics import codes, level
 from schemalint.probes.evidence.tools.strength import strengths
 from schemalint.probes.evidence.tools.tally import alias, cell, constant
-from schemalint.probes.evidence.tools.views import own_views
+from schemalint.probes.evidence.tools.views import View, leads_up, own_views
 from schemalint.rules.reasoning import remedies
 
 NAME = "noise-ceiling"
@@ -55,25 +56,44 @@ _MAIN_SHARES = (0.45, 0.35)
 
 def check(case: Case) -> Iterator[Result]:
     repeats = isinstance(case.task.label, TableLabel)
-    views = [v for v in own_views(case) if (v.route.hops or repeats) and case.suspects(v.table)]
+    views = [view for view in own_views(case) if view.route.hops or repeats]
     views = [view for view in views if len(np.unique(view.position)) >= _FEWEST_PARENTS]
+    columns = [dict(_columns_about(case, view)) for view in views]
     labels = _label_forms(case)
-    alpha = level(NAME, len(labels) * sum(len(case.suspects(view.table)) for view in views))
+    alpha = level(NAME, len(labels) * sum(map(len, columns)))
     found: set[ColumnRef] = set()
-    for view in views:
+    for view, own in zip(views, columns, strict=True):
         families = Families(view)
-        usable = [y for y in labels if not _are_dependent(families.measure(y)["labelled"])]
-        if not usable:
+        usable = [y for y in labels if own and not _are_dependent(families.measure(y)["labelled"])]
+        if own and not usable:
             yield Skipped(
                 f"the noise ceiling along {view.route} for task {case.task.name}",
                 "their mean labels vary less than sampling predicts, "
                 "so siblings are not independent",
             )
         for label in usable:
-            for ref in case.suspects(view.table):
-                if ref not in found and (finding := _test(families, label, ref, alpha)):
+            for ref, cells in own.items():
+                if ref not in found and (finding := _test(families, label, ref, cells, alpha)):
                     found.add(ref)
                     yield finding
+
+
+def _columns_about(case: Case, view: View) -> Iterator[tuple[ColumnRef, Cells]]:
+    """The parent's own columns, and those that its children in other tables all repeat."""
+    yield from ((ref, case.cells(ref)) for ref in case.suspects(view.table))
+    for children in case.sample.routes:
+        route, table = children.route, case.schema.tables[children.route.table]
+        if route.steps[:-1] != view.route.steps or leads_up(route) or table is case.entity:
+            continue
+        position, first = np.unique(case.tables[table.name].positions(children), return_index=True)
+        parent = view.position[children.via[first]]
+        if len(parent) - len(np.unique(parent)) < _FEWEST_PARENTS:
+            continue  # with no siblings to compare, any column would seem repeated
+        for ref in case.suspects(table):
+            cells, values = case.cells(ref), np.full(len(case.tables[view.table.name].rows), np.nan)
+            values[parent] = cells.values[position]
+            if np.array_equal(values[parent], cells.values[position], equal_nan=True):
+                yield ref, replace(cells, values=values)
 
 
 def _label_forms(case: Case) -> list[str]:
@@ -92,9 +112,15 @@ def _are_dependent(parents: Parents) -> bool:
     return fit.ratio < _CEILING and fit.chance() < 0.001
 
 
-def _test(families: Families, label: str, ref: ColumnRef, alpha: float) -> Finding | None:
+def _test(
+    families: Families, label: str, ref: ColumnRef, cells: Cells, alpha: float
+) -> Finding | None:
     case = families.case
-    tries = list(_fits(case.cells(ref), families.measure(label)))
+    tries = list(_fits(cells, families.measure(label)))
+    for _, fit, blind in tries[:1]:
+        # Less what so few parents would give a useless column by chance.
+        share = 1 - fit.ratio / max(blind.ratio, 1e-9) - 5 / len(fit.weights)
+        case.parent_fits[ref] = max(case.parent_fits.get(ref, 0.0), share)
     others = len(tries) - len(_MAIN_SHARES)
     for index, (scope, fit, blind) in enumerate(tries):
         is_main = index < len(_MAIN_SHARES)
@@ -106,16 +132,17 @@ def _test(families: Families, label: str, ref: ColumnRef, alpha: float) -> Findi
             continue
         p_value = "< 1e-12" if chance < 1e-12 else f"= {chance:.0e}"
         summary = (
-            f"Over {len(fit.weights):,} rows of {ref.table}, {ref} leaves unexplained only "
+            f"Over {len(fit.weights):,} rows of {families.view.table.name}, {ref} leaves unexplained only "
             f"{fit.ratio / luck:.2f} of the sampling noise in the mean of their {scope} rows; an "
             f"honest column leaves all of it (p {p_value})."
         )
         evidence = replace(
             from_rows(NAME, summary), sql=case.engine.standalone(families.sql(label))
         )
+        route = families.view.route if ref.table == families.view.table.name else None
         message = f"{ref} was computed from the labels that are being predicted."
         return case.finding(
-            Severity.ERROR, [ref], message, remedies.recompute(ref), evidence, families.view.route
+            Severity.ERROR, [ref], message, remedies.recompute(ref), evidence, route
         )
     return None
 

@@ -3,9 +3,12 @@
 import numpy as np
 
 from schemalint.model.schema import ColumnRef
+from schemalint.probes.cells import Floats
 from schemalint.probes.evidence.case import Case
 from schemalint.probes.evidence.tools.statistics import correlation, explained
-from schemalint.probes.evidence.tools.views import groups, label_matrix, own_views, ranks
+from schemalint.probes.evidence.tools.views import View, groups, label_matrix, own_views, ranks
+
+_MOST_RELATIVES = 20
 
 
 def strengths(case: Case) -> dict[ColumnRef, float]:
@@ -23,3 +26,40 @@ def strengths(case: Case) -> dict[ColumnRef, float]:
                     share = max(share, by_order * float((~np.isnan(values)).mean()))
                 case.strengths[ref] = max(case.strengths.get(ref, 0.0), share * coverage)
     return case.strengths
+
+
+def suspicion(case: Case) -> dict[ColumnRef, float]:
+    """How far each column knows the label in a way that nothing else in the database explains.
+
+    A noisy copy is the label plus noise of its own, so beyond the label it shares nothing with other
+    columns. An honest cause usually has relatives, as distance has the destination.
+    """
+    shares, flagged = strengths(case), case.flagged()
+    strongest = sorted(shares.keys() - flagged.keys(), key=lambda ref: (-shares[ref], ref))
+    residuals: dict[ColumnRef, Floats] = {}
+    for view in own_views(case):
+        for ref in strongest[:_MOST_RELATIVES]:
+            if ref.table == view.table.name and ref not in residuals:
+                residuals[ref] = _beyond_the_label(case, view, ref)
+    scores = dict(shares)
+    for ref, own in residuals.items():
+        others = (correlation(own, r) ** 2 for other, r in residuals.items() if other != ref)
+        scores[ref] *= 1 - max(others, default=0.0)
+    for ref, share in case.parent_fits.items():
+        scores[ref] = max(scores.get(ref, 0.0), share)
+    return scores
+
+
+def _beyond_the_label(case: Case, view: View, ref: ColumnRef) -> Floats:
+    """For each prediction, what is left of the column once the label is known."""
+    cells, values, y = case.cells(ref), view.values(ref), ranks(view.y)
+    if cells.texts is not None or ref.column in view.table.key_columns:
+        group = groups(cells, values, is_name=True)
+        values = (np.bincount(group, y) / np.bincount(group).clip(1))[group]
+    filled = ~np.isnan(values)
+    x, left = ranks(values[filled]), np.full(len(case.seeds), np.nan)
+    if len(x) > 10:
+        level = y[filled] / len(y)
+        known = label_matrix(case, view.y[filled]) if case.labels.classes else np.vander(level, 5)
+        left[view.seed[filled]] = x - known @ np.linalg.lstsq(known, x)[0]
+    return left

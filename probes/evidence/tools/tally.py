@@ -5,13 +5,16 @@ Conditions speak of the row as `r`, and of the prediction as `l`: its time `l.t`
 
 from dataclasses import dataclass
 
+from schemalint.engines.engine import Engine
 from schemalint.engines.sql import count_if, literal, quote
+from schemalint.graph import Reach
 from schemalint.model.finding import Basis, Evidence
 from schemalint.model.route import Route, Step
 from schemalint.model.schema import ColumnRef, ForeignKey, Table
 from schemalint.model.task import SPLITS
 from schemalint.probes.cells import text_of
 from schemalint.probes.evidence.case import Case
+from schemalint.probes.labels import Labels
 
 _PARTS = (*SPLITS, "all")
 
@@ -87,19 +90,23 @@ def tally_predictions(
 
 
 def predictions(case: Case, route: Route) -> str:
+    return joined_labels(case.engine, case.reach, case.labels, route)
+
+
+def joined_labels(engine: Engine, reach: Reach, labels: Labels, route: Route) -> str:
     """A FROM clause: the labels, joined along the route to the rows that each may see."""
-    engine, entity = case.engine, case.engine.numbered(case.entity)
+    entity = engine.numbered(reach.schema.tables[route.start])
     first = alias(route, 0)
     sql = (
-        f"{case.labels.relation} AS l JOIN {entity.relation} AS {first} "
+        f"{labels.relation} AS l JOIN {entity.relation} AS {first} "
         f"ON {first}.{entity.row} = l.entity_row"
     )
     for hop, step in enumerate(route.steps, start=1):
-        table, name = case.schema.tables[step.destination], alias(route, hop)
+        table, name = reach.schema.tables[step.destination], alias(route, hop)
         sql += f" JOIN {engine.numbered(table).relation} AS {name}"
         sql += f" ON {engine.link(step, alias(route, hop - 1), name)}"
-        if case.reach.is_timed and (time := engine.time_of(table, name)):
-            sql += f" AND {time} {'<=' if case.task.ties_visible else '<'} l.t"
+        if reach.is_timed and (time := engine.time_of(table, name)):
+            sql += f" AND {time} {'<=' if reach.task.ties_visible else '<'} l.t"
     return sql
 
 
