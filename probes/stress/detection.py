@@ -1,4 +1,4 @@
-"""The audit's own detector, kept blind: no names, no query rows, and no word of what was planted."""
+"""The audit's own detector, kept blind: no names, no query rows, no word of what was planted."""
 
 from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING

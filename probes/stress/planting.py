@@ -61,8 +61,8 @@ def plant(engine: Engine, reach: Reach, labels: Labels, seed: int) -> Planted:
     skipped = [
         Skipped(
             f"the {hops}-hop leakers of task {reach.task.name}",
-            f"no visible path leads from {reach.task.entity} to another table {hops} keys away"
-            f"{' through a parent' if hops > 1 else ' that is its parent'}",
+            f"no visible path leads from {reach.task.entity} {'to' if hops == 1 else 'through'} a "
+            "parent in another table",
         )
         for hops in (1, 2)
         if hops not in routes
@@ -72,7 +72,7 @@ def plant(engine: Engine, reach: Reach, labels: Labels, seed: int) -> Planted:
 
 
 def _choose_routes(sample: Neighbourhoods) -> dict[int, Route]:
-    """At each distance, where a leaker would tell most: a parent, then its parent or its children."""
+    """At each distance, where a leaker tells most: a parent, then its parent or its children."""
     own, routes = sample.routes[0].route, {n.route.steps: n for n in sample.routes}
 
     def tells(neighbours: Neighbours) -> float:

@@ -76,13 +76,14 @@ class Trials:
             source = f"{joined_labels(engine, reach, planted.labels, route)} WHERE r.{filled}"
         else:
             step, table = route.steps[-1], reach.schema.tables[route.table]
+            up = Route(route.start, route.steps[:-1])
             parent = engine.numbered(reach.schema.tables[step.source])
             time = engine.time_of(table, "c") if reach.is_timed else None
             visible = (
                 f"a.first_seen {'<=' if reach.task.ties_visible else '<'} l.t" if time else "TRUE"
             )
             source = (
-                f"{joined_labels(engine, reach, planted.labels, Route(route.start, route.steps[:-1]))} "
+                f"{joined_labels(engine, reach, planted.labels, up)} "
                 f"JOIN (SELECT p.{parent.row} AS id, MIN({time or 0}) AS first_seen "
                 f"FROM {parent.relation} AS p JOIN {engine.table(table.name)} AS c "
                 f"ON {engine.link(step, 'p', 'c')} WHERE c.{filled} GROUP BY 1) AS a "

@@ -19,6 +19,8 @@ FORMS = {
     "other units": ("amount", lambda row, _: row["y"] * 1.8 + 32, "error"),
     "threshold of it": ("amount", lambda row, _: row["y"] >= 55, "warning"),
     "score behind it": ("binary", lambda row, draw: row["y"] + draw.random(), "warning"),
+    "bands of it": ("amount", lambda row, _: f"band {row['y'] // 10}", "warning"),
+    "prose": ("binary", lambda r, _: f"case {r['id']} was {['shut', 'upheld'][r['y']]}", "error"),
     "coarser": ("classes", lambda row, _: row["y"] in "ab", "warning"),
     "finer": ("binary", lambda row, draw: f"{row['y']}{draw.choice('xyz')}", "warning"),
     "rare pure value": (
@@ -49,6 +51,12 @@ def test_strong_honest_columns_pass(tmp_path, kind):
         w=lambda row, draw: f"k{round(row['a'] * 3)}",
     )
     assert leaks(audit(tmp_path, tables, SHOP)) == {}
+
+
+def test_a_copy_is_found_on_few_rows(tmp_path):
+    tables = shop(rows=100)
+    add(tables["t"], x=lambda row, _: row["y"])
+    assert leaks(audit(tmp_path, tables, SHOP)) == {"t.x": ("target-form", "error")}
 
 
 def test_both_parts_of_a_sum_leak_but_a_plan_in_a_difference_does_not(tmp_path):

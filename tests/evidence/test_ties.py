@@ -30,6 +30,7 @@ def test_times_that_the_ranks_were_made_from(tmp_path):
             row["r"] * 3 % 50 * 20 + (row["y"] if row["y"] > 5 else 0) + draw.random()
         ),
     )
+    add(tables["t"], w=lambda row, _: f"entry {row['id'] * 7919 % 1500}")
     assert set(leaks(audit(tmp_path, tables, RACES, task=RANK))) == {"t.x", "t.z"}
 
 

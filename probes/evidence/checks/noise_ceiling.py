@@ -132,9 +132,9 @@ def _test(
             continue
         p_value = "< 1e-12" if chance < 1e-12 else f"= {chance:.0e}"
         summary = (
-            f"Over {len(fit.weights):,} rows of {families.view.table.name}, {ref} leaves unexplained only "
-            f"{fit.ratio / luck:.2f} of the sampling noise in the mean of their {scope} rows; an "
-            f"honest column leaves all of it (p {p_value})."
+            f"Over {len(fit.weights):,} rows of {families.view.table.name}, {ref} leaves "
+            f"unexplained only {fit.ratio / luck:.2f} of the sampling noise in the mean of their "
+            f"{scope} rows; an honest column leaves all of it (p {p_value})."
         )
         evidence = replace(
             from_rows(NAME, summary), sql=case.engine.standalone(families.sql(label))

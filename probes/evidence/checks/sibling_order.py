@@ -142,7 +142,8 @@ def _is_one_witness(case: Case, view: View, key: ForeignKey | None, ref: ColumnR
         if is_thing and other != ref and other not in case.shown():
             things = codes(view.values(other))[1]
             pairs = len(distinct_pairs(things[a], things[b])[0])
-            if (things[a] != things[b]).mean() > 0.9 and pairs < 2 * len(np.unique(things[a])):
+            is_repeated = pairs < min(len(a) / 4, 2 * len(np.unique(things[a])))
+            if is_repeated and (things[a] != things[b]).mean() > 0.9:
                 return True
     return False
 

@@ -4,14 +4,15 @@
 
 On the predicted row, its parents, and children that are tied with it or undated:
 
-- **Errors:** a copy, a one-to-one map, a null pattern that is the label, and the parts of an exact
-  sum or difference.
-- **Warnings:** a column that settles the label or that the label settles, by a map or a threshold;
+- **Errors:** a copy, a one-to-one map, a null pattern or a word that is the label, and the parts of
+  an exact sum or difference.
+- **Warnings:** a column that settles the label or that the label settles, by a map or thresholds;
   a rare value on whose rows the label is always the same minority class; a key whose order
   separates the classes.
 
 A relation must remove 99% of a blind guess's errors, and be too exact for an honest predictor
-that removes 75%. A pure value must be purer than odds raised fifty-fold would make it.
+that removes 75% (50% for a copy). A pure value must be purer than odds raised fifty-fold would
+make it.
 
 ## What passes
 
@@ -46,7 +47,7 @@ from schemalint.rules.reasoning.context import list_columns
 
 NAME = "target-form"
 
-_FORMS_PER_COLUMN = 12
+_FORMS_PER_COLUMN = 4  # at most, of those that can apply to one pair of types
 _CONFIRMED = 0.98  # on all labelled rows
 _HONEST_ODDS = 50
 _LINEAR_ROWS = 1000
@@ -88,10 +89,11 @@ def _exact(case: Case, view: View, ref: ColumnRef, alpha: float) -> Finding | No
         part = view.where(filled, f"{side.sql} IS NOT NULL")
         tries = [(view, side.null_pattern(), f"Whether {ref} is null"), *tries]
         tries.append((part, _side(case, part, ref), f"Where filled, {ref}"))
+    tries += [(view, word, f"One word in {ref}") for word in side.words()]
     for rows, column, subject in tries:
         label = Side(rows.y, "l.y", is_ordered=not case.labels.classes)
         for form in forms(column, label):
-            if not form.is_exact(alpha) or _is_drift(case, rows):
+            if not form.is_exact(alpha / len(tries)) or _is_drift(case, rows):
                 continue
             tally = tally_predictions(case, rows.route, form.holds, rows.among)
             if tally.share >= _CONFIRMED:

@@ -1,5 +1,7 @@
 """Exact relations between one column and the label, found on the sample and stated in SQL."""
 
+import re
+from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass
 
@@ -10,8 +12,12 @@ from schemalint.probes.evidence.tools.statistics import at_most, best_cut, codes
 from schemalint.probes.evidence.tools.tally import constant
 
 MOST_LEVELS = 60
+_MOST_BANDS = 12
+_MOST_WORDS = 10
+_WORD = re.compile(r"[^\W\d_]{3,}")
 _EXACT = 0.01  # the share of a blind guess's errors that may remain
-_HONEST = 0.25  # the share that an honest predictor is assumed to leave
+# The share that an honest predictor is assumed to leave. Few are the label's very twin.
+_HONEST, _HONEST_TWIN = 0.25, 0.5
 
 
 @dataclass(frozen=True)
@@ -32,6 +38,17 @@ class Side:
         sql = f"CASE WHEN {self.sql} IS NULL THEN 1 ELSE 0 END"
         return Side(np.isnan(self.values).astype(float), sql, is_ordered=False)
 
+    def words(self) -> Iterator["Side"]:
+        """For free text: whether a cell holds each of the words that split the rows most evenly."""
+        if self.texts is None or len(self.texts) <= MOST_LEVELS:
+            return
+        cells = ["" if np.isnan(code) else self.texts[int(code)] for code in self.values]
+        counts = Counter(word for text in cells for word in sorted(set(_WORD.findall(text))))
+        evenest = sorted(counts, key=lambda word: abs(2 * counts[word] - len(cells)))
+        for word in evenest[:_MOST_WORDS]:
+            sql = f"CASE WHEN {self.sql} LIKE {constant(f'%{word}%')} THEN 1 ELSE 0 END"
+            yield Side(np.array([word in text for text in cells], float), sql, is_ordered=False)
+
 
 @dataclass(frozen=True)
 class Form:
@@ -44,7 +61,8 @@ class Form:
     def is_exact(self, alpha: float) -> bool:
         if self.blind_errors <= 0 or self.errors > _EXACT * self.blind_errors:
             return False
-        return at_most(self.errors, self.blind_errors, _HONEST) < alpha
+        honest = _HONEST_TWIN if self.is_identity else _HONEST
+        return at_most(self.errors, self.blind_errors, honest) < alpha
 
 
 def forms(column: Side, label: Side) -> Iterator[Form]:
@@ -63,10 +81,10 @@ def forms(column: Side, label: Side) -> Iterator[Form]:
             "maps one-to-one to the label", forward.holds, errors, forward.blind_errors, True
         )
         yield from (forward, backward)
-    if len(y[0]) == 2 and column.is_ordered and not np.isnan(x[0]).any():
-        yield _threshold(column, label, y[0][0], "gives the label by a threshold")
-    if len(x[0]) == 2 and label.is_ordered:
-        yield _threshold(label, column, x[0][0], "is a threshold of the label")
+    if len(y[0]) <= _MOST_BANDS and column.is_ordered and not np.isnan(x[0]).any():
+        yield _bands(column, label, "gives the label by thresholds")
+    if len(x[0]) <= _MOST_BANDS and label.is_ordered:
+        yield _bands(label, column, "is the label cut at thresholds")
 
 
 def _function(source: Side, target: Side, claim: str) -> Form:
@@ -77,14 +95,21 @@ def _function(source: Side, target: Side, claim: str) -> Form:
     return Form(claim, f"({holds})", errors, minority(wanted) - len(inputs))
 
 
-def _threshold(ordered: Side, binary: Side, value: float, claim: str) -> Form:
-    flags = binary.values == value
-    cut, above, errors = best_cut(ordered.values, flags)
-    side = f"{ordered.sql} {'>' if above else '<'} {constant(cut)}"
-    both = (
-        f"CASE WHEN {condition} THEN 1 ELSE 0 END" for condition in (side, binary.equals(value))
+def _bands(ordered: Side, banded: Side, claim: str) -> Form:
+    """Each value of one side owns an interval of the other."""
+    values, index = codes(banded.values)
+    order = np.argsort([np.median(ordered.values[index == code]) for code in range(len(values))])
+    band = np.argsort(order)[index]
+    cuts = sorted(best_cut(ordered.values, band > place)[0] for place in range(len(values) - 1))
+    errors = int((np.searchsorted(cuts, ordered.values) != band).sum())
+    *inner, last = (f"CASE WHEN {banded.equals(values[code])} THEN 1 ELSE 0 END" for code in order)
+    cases = (
+        f"WHEN {ordered.sql} <= {constant(c)} THEN {own}"
+        for c, own in zip(cuts, inner, strict=True)
     )
-    return Form(claim, " = ".join(both), errors, minority(flags) - 1)
+    return Form(
+        claim, f"CASE {' '.join(cases)} ELSE {last} END = 1", errors, minority(index) - len(cuts)
+    )
 
 
 def linear_terms(columns: Floats, y: Floats, most: int = 6) -> tuple[list[int], Floats] | None:
