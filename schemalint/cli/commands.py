@@ -8,11 +8,14 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from schemalint import __version__
-from schemalint.cli.formats import render
+from schemalint.cli.formats import render, render_study
 from schemalint.cli.options import (
+    model_options,
     output_options,
     report_options,
+    seed_option,
     source_options,
+    study_options,
     task_options,
     triage_options,
 )
@@ -88,13 +91,8 @@ def check(format_name: str, output: Path | None, color: str, **options: Any) -> 
 @task_options
 @source_options
 @click.option("--no-model", is_flag=True, help="Read the rows, but fit no model.")
-@click.option(
-    "--seed",
-    type=click.IntRange(0, 2**32 - 1),
-    default=0,
-    metavar="N",
-    help="Seeds all sampling; one seed gives one result.  [default: 0]",
-)
+@model_options(multiple=False)
+@seed_option
 @click.option(
     "--previous",
     metavar="SOURCE",
@@ -119,6 +117,43 @@ def audit(
 
         report = api.audit(**options, model=not no_model, progress=progress)
     _finish(report, format_name, destination, show_sql=show_sql)
+
+
+@main.command()
+@task_options
+@source_options
+@click.option(
+    "--condition",
+    "conditions",
+    metavar="NAME",
+    multiple=True,
+    help="0-hop, 1-hop, 2-hop, full, none (nothing planted), each (every leaker alone) or native "
+    "(the schema's other targets); may be repeated.  [default: the first five]",
+)
+@model_options(multiple=True)
+@click.option(
+    "--repeats",
+    type=click.IntRange(min=1),
+    default=1,
+    metavar="N",
+    help="How many support samples to draw.  [default: 1]",
+)
+@seed_option
+@click.option(
+    "--resume/--no-resume",
+    default=True,
+    help="Keep finished steps until the study ends, and reuse them.  [default: resume]",
+)
+@study_options
+def stress(format_name: str, output: Path | None, color: str, **options: Any) -> None:
+    """Plant leakers, to see how far scores move and which detector finds them."""
+    destination = _destination(output, color, options)
+    with progress_bar() as progress:
+        from schemalint import api
+
+        study = api.stress(**options, progress=progress)
+    destination.check(study.sources)
+    destination.write(render_study(study, format_name, destination))
 
 
 @main.command()

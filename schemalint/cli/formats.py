@@ -6,6 +6,7 @@ from schemalint.cli.output import Destination
 
 if TYPE_CHECKING:
     from schemalint.model.report import Report
+    from schemalint.model.study import Study
 
 
 def render(
@@ -37,3 +38,11 @@ def render(
             from schemalint.reports.full import render_report
 
             return render_report(report, destination.page(), show_sql=show_sql)
+
+
+def render_study(study: "Study", format_name: str, destination: Destination) -> str:
+    from schemalint.reports.stress import csv, full, json
+
+    if format_name == "full":
+        return full.render_study(study, destination.page())
+    return json.study_json(study) if format_name == "json" else csv.study_csv(study)

@@ -78,6 +78,41 @@ triage_options = _together(
     ),
 )
 
+seed_option = click.option(
+    "--seed",
+    type=click.IntRange(0, 2**32 - 1),
+    default=0,
+    metavar="N",
+    help="Seeds all sampling; one seed gives one result.  [default: 0]",
+)
+
+
+def model_options(*, multiple: bool) -> Callable[[Command], Command]:
+    more = " May be repeated: the first is the baseline." if multiple else ""
+    return _together(
+        click.option(
+            "--encoder",
+            metavar="E",
+            multiple=multiple,
+            help="column-means, graph[:depth=N,width=N,seed=N,checkpoint=FILE] or module:object."
+            f"{more}  [default: column-means]",
+        ),
+        click.option(
+            "--head",
+            metavar="H",
+            multiple=multiple,
+            help="ridge, trees, tabpfn[:checkpoint=FILE], tabicl[:checkpoint=FILE] or "
+            f"module:object.{more}  [default: ridge]",
+        ),
+        click.option(
+            "--device",
+            default="cpu",
+            metavar="NAME",
+            help="cpu, cuda, cuda:N or mps.  [default: cpu]",
+        ),
+    )
+
+
 _destination_options = _together(
     click.option(
         "--output",
@@ -107,4 +142,5 @@ def _output_options(*formats: str) -> Callable[[Command], Command]:
 
 
 output_options = _output_options("full", "json")
+study_options = _output_options("full", "json", "csv")
 report_options = _output_options("full", "concise", "json", "sarif", "github", "markdown")

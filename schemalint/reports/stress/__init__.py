@@ -1,0 +1,1 @@
+"""A stress study in the terminal, as JSON and as CSV."""
