@@ -12,13 +12,20 @@ import subprocess
 import sys
 import time
 from collections.abc import Callable, Iterable, Sequence
+from contextlib import closing
+from dataclasses import replace
 from pathlib import Path
 from statistics import mean, median
+from tempfile import TemporaryDirectory
 from typing import NamedTuple
 
+import numpy as np
 from corpus import Labelled, labelled_tasks
 
 from schemalint import api
+from schemalint.graph import Reach
+from schemalint.model.predictor import ModelSpec
+from schemalint.model.schema import ColumnRef
 from schemalint.model.study import (
     DEFAULT_CONDITIONS,
     EACH,
@@ -31,6 +38,13 @@ from schemalint.model.study import (
     TaskStudy,
 )
 from schemalint.model.task import TaskType
+from schemalint.probes.cells import fetch_cells
+from schemalint.probes.labels import build_labels
+from schemalint.probes.model.bench import Bench
+from schemalint.probes.model.head import RidgeHead
+from schemalint.probes.model.threads import threads
+from schemalint.probes.sampling import sample_neighbourhoods
+from schemalint.project import load_project
 
 FOUR = (*MATCHED_HOPS, FULL)
 # Each detector's ranking and cut.
@@ -138,6 +152,46 @@ def command_seconds(task: Labelled) -> float:
     return after.ru_utime + after.ru_stime - before.ru_utime - before.ru_stime
 
 
+@threads(1)
+def print_leave_one_out(columns: int = 100, rows: int = 5000) -> None:
+    """On a seeded table, against embedding and fitting anew without each column."""
+    random = np.random.default_rng(0)
+    values = random.normal(size=(rows, columns))
+    label = values[:, :5].sum(1) + random.normal(size=rows) > 0
+    with TemporaryDirectory() as folder:
+        path, header = Path(folder, "wide.csv"), ",".join(f"c{i}" for i in range(columns)) + ",y"
+        np.savetxt(path, np.c_[values, label], "%g", ",", header=header, comments="")
+        project = load_project([str(path)], {"isolated": True, "target": "wide.y"})
+        reach = Reach(project.source.schema, project.tasks[0])
+        assert project.source.connect
+        with closing(project.source.connect()) as engine:
+            labels = build_labels(engine, reach, 0)
+            sample = sample_neighbourhoods(engine, reach, labels.sample(engine, 0), 0)
+            table = fetch_cells(engine, reach, sample)["wide"]
+
+    def bench_without(column: ColumnRef | None) -> Bench:
+        kept = replace(table, columns={r: c for r, c in table.columns.items() if r != column})
+        return Bench(ModelSpec(), reach, sample, {"wide": kept}, labels.classes, 0)
+
+    def error_without(column: ColumnRef | None) -> float:
+        bench, seeds = bench_without(column), sample.seeds
+        validation, targets = slice(seeds.train, seeds.support), bench.scorer.targets
+        head = RidgeHead(bench.embedding, targets, seeds.train, validation)
+        outputs = head.fit(bench.embedding.dimensions(()))(None)
+        return float((outputs - targets[validation]).square().mean())
+
+    full, start = error_without(None), time.process_time()
+    ours = bench_without(None).leave_one_out()
+    middle = time.process_time()
+    anew = {column: error_without(column) - full for column in ours}
+    fast, slow = middle - start, time.process_time() - middle
+    print(
+        f"\nLeave-one-column-out over {len(ours)} columns: {fast:.2f} CPU s, against {slow:.1f} "
+        f"anew ({slow / fast:.0f}x); the rises in error, up to {max(anew.values()):.1e}, differ by "
+        f"at most {max(abs(ours[column] - anew[column]) for column in ours):.1e}"
+    )
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=(__doc__ or "").splitlines()[0])
     parser.add_argument("corpus", type=Path)
@@ -182,6 +236,7 @@ def main() -> None:
             print_detection(group)
             print_effects(group)
     if not options.no_timing:
+        print_leave_one_out()
         print("\nCPU seconds of the command with the four conditions:")
         for task in tasks:
             print(f"  {task.case}/{task.name}: {command_seconds(task):.1f}", flush=True)

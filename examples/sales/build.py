@@ -52,7 +52,8 @@ def make_tables(random: Random) -> dict[str, list[Row]]:
             }
         )
         for product in random.sample(products, random.randint(1, 4)):
-            near = random.choice([FAMILIES.index(product["family"]), OFFICES.index(office)])
+            is_local = random.random() < 0.7
+            near = OFFICES.index(office) if is_local else FAMILIES.index(product["family"])
             items.append(
                 {
                     "id": len(items) + 1,

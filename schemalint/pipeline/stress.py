@@ -132,7 +132,11 @@ class Stresser:
 
     def _native(self, task: Task, known: frozenset[ColumnRef], labels: Labels) -> Planted:
         others = task.co_targets | {t.target for t in self.project.all_tasks if t.target}
-        reach = self._reach(task, known - others)
+        # The keys that lead to them stay too, though an audit may flag one for doing so.
+        whole = Reach(self.schema, task)
+        routes = [whole.route(ref.table) for ref in others if ref.table in whole.routes]
+        keys = {ref for route in routes for step in route.steps for ref in step.key.refs}
+        reach = self._reach(task, known - others - keys)
         planted = native(self.engine, reach, labels, others - task.known, self._seed)
         if not planted.leakers:
             why = "it sees no other target; declare them as tasks, or under entered_together"
