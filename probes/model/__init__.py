@@ -36,18 +36,19 @@ def probe_with_model(
 
     progress("injecting flagged columns")
     hidden = [_hidden(reach, finding) for finding in findings]
-    experiment = bench.experiment([one for group in hidden for one in group])
+    candidates = [one for group in hidden for one in group]
+    # These steps take some fits for each finding, which only the ridge head can afford.
+    search = bench.ridge_experiment(candidates)
     effects = {
-        index: experiment.effect(experiment.alone(group))
-        for index, group in enumerate(hidden)
-        if group
+        index: search.effect(search.alone(group)) for index, group in enumerate(hidden) if group
     }
 
     progress("removing and recovering")
     groups = [hidden[index] for index in sorted(effects, key=lambda i: -effects[i].size)]
-    removal = smallest_removal(experiment, groups)
+    removal = smallest_removal(search, groups)
     gone = {column for step in removal for column in step.columns}
-    removed = [one for one in experiment.candidates if one.column in gone]
+    removed = [one for one in search.candidates if one.column in gone]
+    experiment = bench.experiment(candidates)
     leaky = experiment.without(())
     outputs = {
         "clean": experiment.clean,

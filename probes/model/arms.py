@@ -7,7 +7,7 @@ from torch import Tensor
 
 from schemalint.model.measurement import Effect
 from schemalint.probes.model.encoder import Embedding, Hidden
-from schemalint.probes.model.head import RidgeHead
+from schemalint.probes.model.head import Head
 from schemalint.probes.model.scoring import Scorer
 from schemalint.probes.model.threads import threads
 
@@ -21,13 +21,10 @@ class Arms(NamedTuple):
 
 class Experiment:
     def __init__(
-        self, embedding: Embedding, scorer: Scorer, candidates: Collection[Hidden]
+        self, embedding: Embedding, head: Head, scorer: Scorer, candidates: Collection[Hidden]
     ) -> None:
-        self.embedding, self.scorer = embedding, scorer
+        self.embedding, self.head, self.scorer = embedding, head, scorer
         self.candidates = frozenset(candidates)
-        self.head = RidgeHead(
-            embedding, scorer.targets, scorer.support, slice(scorer.support, None)
-        )
         self._suspect = embedding.dimensions(self.candidates)
         self.clean = self.head.fit(self._suspect)(None)
 

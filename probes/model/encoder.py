@@ -76,6 +76,11 @@ class Embedding:
         return torch.tensor([index[block.column] for block in self.blocks])[self.block_of]
 
     @cached_property
+    def hops(self) -> Tensor:
+        """For each dimension, how far away its rows lie."""
+        return torch.tensor([block.route.hops for block in self.blocks])[self.block_of]
+
+    @cached_property
     def _blocks_hidden_by(self) -> dict[Hidden, list[int]]:
         indexes: dict[Hidden, list[int]] = {}
         for index, block in enumerate(self.blocks):

@@ -1,6 +1,8 @@
 """The default head: ridge on fixed nonlinear features of each dimension."""
 
 from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Protocol
 
 import numpy as np
 import torch
@@ -16,17 +18,40 @@ _NEAR_KNOTS = (0.05, 0.2, 0.4, 0.6, 0.8, 0.95)
 _FAR_KNOTS = (0.25, 0.75)
 
 
+class Head(Protocol):
+    """A model from end to end. Columns come and go as marks on the default embedding."""
+
+    def fit(self, absent: Tensor) -> Callable[[Tensor | None], Tensor]:
+        """Fit without the `absent` dimensions. The result predicts with any others masked."""
+
+
+@dataclass(frozen=True)
+class Mixed:
+    """Embeddings whose dimensions belong to no column or route."""
+
+    values: Tensor
+
+    @property
+    def hops(self) -> Tensor:
+        return torch.zeros(self.values.shape[1], dtype=torch.long)
+
+
+def spaced(rows: Tensor, most: int) -> Tensor:
+    """At most so many of the rows, from end to end."""
+    return rows if len(rows) <= most else rows[torch.arange(most) * len(rows) // most]
+
+
 class FeatureMap:
     """Each dimension that varies, standardised, and unless `linear` its hinges at quantiles."""
 
-    def __init__(self, embedding: Embedding, support: int, *, linear: bool = False) -> None:
+    def __init__(self, embedding: Embedding | Mixed, support: int, *, linear: bool = False) -> None:
         values = embedding.values[:support]
         ordered = torch.from_numpy(
             np.sort(values.T.contiguous().numpy())
         )  # ten times torch's speed
         edge = min(_MIN_VARYING_ROWS - 1, support // 4)
         varies = ordered[:, -1 - edge] - ordered[:, edge] > 1e-4
-        hops = torch.tensor([block.route.hops for block in embedding.blocks])[embedding.block_of]
+        hops = embedding.hops
 
         # Every feature is max(value, knot): a knot far below the values leaves it linear.
         dimensions, knots = [varies.nonzero()[:, 0]], [ordered[varies, 0].clamp(max=0) - 100]
@@ -59,8 +84,6 @@ class FeatureMap:
 class RidgeHead:
     """Predicts the rows in `query` from the first `support` rows, with any dimensions hidden."""
 
-    name = "ridge"
-
     def __init__(self, embedding: Embedding, targets: Tensor, support: int, query: slice) -> None:
         feature_map = FeatureMap(embedding, support)
         features = feature_map(embedding.values[: query.stop])
@@ -70,7 +93,6 @@ class RidgeHead:
         self._ridge = Ridge(features[:support], targets[:support], feature_map.penalties)
 
     def fit(self, absent: Tensor) -> Callable[[Tensor | None], Tensor]:
-        """Fit without the `absent` dimensions. The result predicts with any others masked."""
         weights = self._ridge.weights(absent[self._dimension_of])
         outputs = self._ridge.predict(self._query, weights)
 
@@ -81,3 +103,11 @@ class RidgeHead:
             return outputs - self._query @ nulled + self._when_null @ nulled
 
         return predict
+
+
+def learn_ridge(values: Tensor, targets: Tensor) -> Callable[[Tensor], Tensor]:
+    """The same head on mixed embeddings, where no column can be taken out afterwards."""
+    features = FeatureMap(Mixed(values), len(values))
+    ridge = Ridge(features(values), targets, features.penalties)
+    weights = ridge.weights(torch.zeros_like(features.penalties, dtype=torch.bool))
+    return lambda query: ridge.predict(features(query), weights)

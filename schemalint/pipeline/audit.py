@@ -8,7 +8,7 @@ from schemalint.engines.engine import Engine
 from schemalint.errors import needs_extra
 from schemalint.graph import Reach
 from schemalint.model.finding import Finding
-from schemalint.model.predictor import ModelSpec
+from schemalint.model.predictor import RIDGE, ModelSpec
 from schemalint.model.report import Stage
 from schemalint.model.schema import Skipped
 from schemalint.model.task import Task, TaskType
@@ -17,7 +17,7 @@ from schemalint.pipeline.triage import Triage
 from schemalint.probes.cells import fetch_cells
 from schemalint.probes.evidence import CHECKS
 from schemalint.probes.evidence.case import Case, Snapshot
-from schemalint.probes.evidence.tools.strength import strengths
+from schemalint.probes.evidence.tools.strength import suspicion
 from schemalint.probes.integrity import verify_structure
 from schemalint.probes.labels import build_labels
 from schemalint.probes.sampling import sample_neighbourhoods
@@ -84,8 +84,12 @@ class Auditor:
                 seed=self.seed,
                 progress=step,
             )
+            if result.effect and self.spec.head != RIDGE:
+                what = f"fitting {result.head} for each finding of {task.name}"
+                why = "each finding's effect and the removal steps are the ridge head's"
+                skipped.append(Skipped(what, why))
 
-        ranking = verdict.rank_columns(case.reach, findings, strengths(case), result)
+        ranking = verdict.rank_columns(case.reach, findings, suspicion(case), result)
         report = replace(
             static.report,
             type=case.labels.type,

@@ -1,6 +1,7 @@
 """Ridge-IG (Upendra et al., arXiv:2609.36417): attribute a ridge's predictions to columns."""
 
-from collections.abc import Collection
+from collections.abc import Callable, Collection
+from functools import partial
 
 import torch
 from torch import Tensor
@@ -32,26 +33,13 @@ class RidgeIG:
 
     def attributions(self, slopes: Tensor) -> Tensor:
         """Validation rows by columns, on the path from all cells null to all as they are."""
-
-        # Rows do not affect each other, so one example that sums them all has the same
-        # gradients, and spares captum a backward pass for each row.
-        def predict(gates: Tensor) -> Tensor:
-            outputs = self._embedding.faded(self.validation, gates[0]) @ slopes
-            return outputs.gather(1, self._output[:, None]).sum(0)
-
-        gates = torch.ones(1, len(self.validation), len(self._embedding.columns))
-        attributions: Tensor = IntegratedGradients(predict).attribute(
-            gates, n_steps=STEPS, method="riemann_middle", internal_batch_size=1
-        )
-        return attributions[0].detach().float()
+        faded = partial(self._embedding.faded, self.validation)
+        return integrate(faded, slopes, self._output, len(self._embedding.columns))
 
     def scores(self, removed: Collection[Hidden] = ()) -> dict[ColumnRef, float]:
         slopes = self.slopes(removed)
-        # What a column adds to every row alike only moves the intercept.
-        sizes = (self.attributions(slopes) - self._typical(slopes)[self._output]).abs()
-        strongest = sizes.topk(max(1, int(_STRONGEST_SHARE * len(sizes))), dim=0).values
-        blended = (sizes.mean(0) + strongest.mean(0)) / 2
-        return dict(zip(self._embedding.columns, self._standardised(blended).tolist(), strict=True))
+        typical = self._typical(slopes)[self._output]
+        return column_scores(self._embedding, self.attributions(slopes) - typical)
 
     def _typical(self, slopes: Tensor) -> Tensor:
         """Outputs by columns: the attribution that an average validation row would get."""
@@ -59,15 +47,43 @@ class RidgeIG:
         typical = torch.zeros(len(self._embedding.columns), slopes.shape[1])
         return typical.index_add_(0, self._embedding.column_of, shifts).T
 
-    def _standardised(self, scores: Tensor) -> Tensor:
-        """Robust z-scores among the columns that lie equally many hops away."""
-        hops = {block.column: block.route.hops for block in reversed(self._embedding.blocks)}
-        groups = torch.tensor([hops[column] for column in self._embedding.columns])
-        # A group of near-zero scores must not have its noise blown up.
-        floor = scores.mean() + 1e-12
-        standardised = torch.empty_like(scores)
-        for group in set(hops.values()):
-            own = scores[groups == group]
-            spread = 1.4826 * (own - own.median()).abs().median()
-            standardised[groups == group] = (own - own.median()) / (spread + floor)
-        return standardised
+
+def integrate(
+    faded: Callable[[Tensor], Tensor], slopes: Tensor, output: Tensor, columns: int
+) -> Tensor:
+    """Attribute one output of each row. `faded` embeds the rows, given a gate for each column."""
+
+    # Rows do not affect each other, so one example that sums them all has the same
+    # gradients, and spares captum a backward pass for each row.
+    def predict(gates: Tensor) -> Tensor:
+        return (faded(gates[0]) @ slopes).gather(1, output[:, None]).sum(0)
+
+    attributions: Tensor = IntegratedGradients(predict).attribute(
+        torch.ones(1, len(output), columns),
+        n_steps=STEPS,
+        method="riemann_middle",
+        internal_batch_size=1,
+    )
+    return attributions[0].detach().float()
+
+
+def column_scores(embedding: Embedding, attributions: Tensor) -> dict[ColumnRef, float]:
+    """Takes attributions less their average: what all rows get alike only moves the intercept."""
+    sizes = attributions.abs()
+    strongest = sizes.topk(max(1, int(_STRONGEST_SHARE * len(sizes))), dim=0).values
+    blended = (sizes.mean(0) + strongest.mean(0)) / 2
+    return dict(zip(embedding.columns, _standardised(embedding, blended).tolist(), strict=True))
+
+
+def _standardised(embedding: Embedding, scores: Tensor) -> Tensor:
+    """Robust z-scores among the columns that lie equally many hops away."""
+    hops = {block.column: block.route.hops for block in reversed(embedding.blocks)}
+    groups = torch.tensor([hops[column] for column in embedding.columns])
+    # A group of near-zero scores must not have its noise blown up.
+    floor = scores.mean() + 1e-12
+    standardised = torch.empty_like(scores)
+    for group in set(hops.values()):
+        own = scores[groups == group]
+        spread = 1.4826 * (own - own.median()).abs().median()
+        standardised[groups == group] = (own - own.median()) / (spread + floor)
+    return standardised
