@@ -44,7 +44,7 @@ class Mixer:
         self._width: int | None = None
 
     def batches(self, seeds: Tensor) -> Iterator[Tensor]:
-        yield from seeds.split(max(1, int(_NODES_PER_BATCH / self._graphs.nodes_per_seed)))
+        yield from torch.split(seeds, max(1, int(_NODES_PER_BATCH / self._graphs.nodes_per_seed)))
 
     @torch.no_grad()
     def without(self, gone: Tensor, seeds: Tensor) -> Tensor:

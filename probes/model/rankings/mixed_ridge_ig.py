@@ -52,7 +52,7 @@ class MixedRidgeIG:
         if slopes.shape[1] <= 2:  # two classes' outputs mirror each other
             signed = attributions * (1 - 2 * own)[:, None]
             return column_scores(self._embedding, signed - signed.mean(0))
-        outputs = own.unique().tolist()
+        outputs = sorted(set(own.tolist()))
         few = spaced(self.validation, max(_TYPICAL_ROWS // len(outputs), _FEWEST_TYPICAL_ROWS))
         for output in outputs:
             typical = self.attributions(gone, slopes, few, torch.full_like(self._output, output))
