@@ -3,14 +3,18 @@ VENV ?= .venv
 BIN := $(VENV)/bin
 INSTALLED := $(VENV)/.installed
 
-.PHONY: demo test lint setup
+.PHONY: demo test test-engines lint setup
 
 # Status 1 means findings, which are this example's expected result. Any other failure stands.
 demo: examples/flights/data/flights.csv | $(INSTALLED)
 	$(BIN)/schemalint audit --config examples/flights/schemalint.toml || test $$? -eq 1
 
 test: lint
-	$(BIN)/pytest --numprocesses auto --maxprocesses 4
+	$(BIN)/pytest --numprocesses auto --maxprocesses 4 -m "not engines"
+
+# Needs PostgreSQL, MariaDB and Java installed. The tests start their own servers.
+test-engines: $(INSTALLED)
+	$(BIN)/pytest -m engines
 
 lint: $(INSTALLED)
 	$(BIN)/ruff check .
