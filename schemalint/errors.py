@@ -3,6 +3,8 @@
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 
+from schemalint.disclosure import without_cells
+
 
 class SchemalintError(Exception):
     """The job could not be done."""
@@ -21,7 +23,10 @@ class DataError(SchemalintError):
 
 
 class QueryError(SchemalintError):
-    """An engine refused a query."""
+    """An engine refused a query. Only the error's cause may quote a cell."""
+
+    def __init__(self, message: str) -> None:
+        super().__init__(without_cells(message))
 
 
 class MissingExtraError(SchemalintError):

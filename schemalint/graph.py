@@ -5,6 +5,8 @@ from collections.abc import Iterator
 
 import networkx as nx
 
+from schemalint import limits
+from schemalint.errors import ConfigError
 from schemalint.model.route import Route, Sight, Step
 from schemalint.model.schema import ColumnRef, Schema, TableKind
 from schemalint.model.task import TableLabel, Task
@@ -26,6 +28,8 @@ class Reach:
     """The tables within a task's hops, each with the shortest route for each kind of sight."""
 
     def __init__(self, schema: Schema, task: Task) -> None:
+        if task.hops > limits.HOPS:
+            raise ConfigError(f"hops must be at most {limits.HOPS}, not {task.hops}.")
         self.schema = schema
         self.task = task
         self.graph = key_graph(schema)

@@ -18,6 +18,7 @@ from schemalint.model.measurement import Change, Effect
 from schemalint.model.predictor import ModelSpec
 from schemalint.model.schema import ColumnRef, Skipped
 from schemalint.model.study import Run, Screening
+from schemalint.writing import write_whole
 
 VERSION = 1
 Step = TypeVar("Step", Screening, Run)
@@ -39,12 +40,12 @@ class Journal:
             return compute()
         path = self._folder / f"{digest(self._program, key)}.json"
         self._paths.append(path)
-        with suppress(OSError, ValueError, KeyError, TypeError):  # absent, or cut short
+        with suppress(OSError, ValueError, KeyError, TypeError):  # absent or damaged
             return read(json.loads(path.read_bytes()))
         step = compute()
         try:
             self._folder.mkdir(mode=0o700, parents=True, exist_ok=True)
-            path.write_text(json.dumps(asdict(step)), encoding="utf-8")
+            write_whole(path, json.dumps(asdict(step)).encode())
         except OSError as error:
             why = f"{self._folder} cannot be written ({error.strerror}); set XDG_CACHE_HOME"
             self.skipped.append(Skipped("saving steps to resume from", why))

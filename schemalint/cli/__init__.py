@@ -4,6 +4,7 @@ import gc
 import os
 
 from schemalint.cli.commands import main
+from schemalint.cli.signals import stop_on_signals
 
 __all__ = ["main", "run"]
 
@@ -14,6 +15,7 @@ def run() -> None:
     gc.set_threshold(2_000_000)
     # numpy starts a thread for each core as it loads, and they spin while they wait.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    stop_on_signals()
     try:
         main(prog_name="schemalint")
     finally:

@@ -1,7 +1,7 @@
 """The commands, and the one place where an error becomes an exit status."""
 
+import errno
 import os
-import re
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -20,6 +20,8 @@ from schemalint.cli.options import (
     triage_options,
 )
 from schemalint.cli.output import Destination, progress_bar
+from schemalint.cli.signals import stopped
+from schemalint.disclosure import without_passwords
 from schemalint.errors import ConfigError, SchemalintError, suggestion
 from schemalint.reports.text import printable
 
@@ -30,31 +32,42 @@ FINDINGS = 1
 FAILED = 2
 DEBUG_VARIABLE = "SCHEMALINT_DEBUG"
 
-_URL_PASSWORD = re.compile(r"(://[^\s:/]*:)\S+@")
-
 
 class Commands(click.Group):
     def invoke(self, ctx: click.Context) -> Any:
         try:
             return super().invoke(ctx)
-        except (click.ClickException, click.exceptions.Exit, BrokenPipeError):
+        except click.ClickException as error:
+            error.message = _harmless(error.message)
             raise
-        except KeyboardInterrupt:
-            message = "Interrupted."
-        except SchemalintError as error:
-            message = f"error: {error}"
-        except Exception as error:
+        except (click.exceptions.Exit, BrokenPipeError):
+            raise
+        except (KeyboardInterrupt, Exception) as error:
             if os.environ.get(DEBUG_VARIABLE):
                 import traceback
 
-                traceback.print_exc()
-            message = (
-                f"internal error: {type(error).__name__}: {error}\n"
-                f"This is a bug in schemalint. Set {DEBUG_VARIABLE}=1 to see where it happened."
-            )
-        message = _URL_PASSWORD.sub(r"\1***@", message)  # a library's error may quote a URL
-        click.echo("\n".join(map(printable, message.split("\n"))), err=True)
+                click.echo(_harmless(traceback.format_exc()), err=True)
+            click.echo(_harmless(_explained(error)), err=True)
         raise click.exceptions.Exit(FAILED)
+
+
+def _explained(error: BaseException) -> str:
+    if isinstance(error, KeyboardInterrupt) or stopped.is_set():
+        return "Interrupted."
+    if isinstance(error, SchemalintError):
+        return f"error: {error}"
+    if isinstance(error, RecursionError):
+        return "error: The SQL or the config is nested too deeply to read. Flatten it."
+    if isinstance(error, OSError) and error.errno in (errno.ENOSPC, errno.EDQUOT):
+        return "error: The disk is full. Free some space, or set TMPDIR to a folder that has some."
+    return (
+        f"internal error: {type(error).__name__}: {error}\n"
+        f"This is a bug in schemalint. Set {DEBUG_VARIABLE}=1 to see where it happened."
+    )
+
+
+def _harmless(message: str) -> str:
+    return "\n".join(map(printable, without_passwords(message).split("\n")))
 
 
 @click.group(cls=Commands, context_settings={"help_option_names": ["-h", "--help"]})
@@ -99,7 +112,11 @@ def check(format_name: str, output: Path | None, color: str, **options: Any) -> 
     multiple=True,
     help="An older export of the same data, to find the cells that change.",
 )
-@click.option("--show-sql", is_flag=True, help="Print the SQL that reproduces each count.")
+@click.option(
+    "--show-sql",
+    is_flag=True,
+    help="Print the SQL that reproduces each count, with any cell values in it.",
+)
 @triage_options
 @report_options
 def audit(
@@ -197,6 +214,9 @@ def explain(rule: str | None, format_name: str, output: Path | None, color: str)
 
 
 def _destination(output: Path | None, color: str, options: dict[str, Any]) -> Destination:
+    from schemalint.cli.trust import refuse_unasked_code
+
+    refuse_unasked_code(options)
     destination = Destination(output, color)
     destination.check(
         [

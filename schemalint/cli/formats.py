@@ -16,7 +16,7 @@ def render(
         case "json":
             from schemalint.reports.json import report_json
 
-            return report_json(report)
+            return report_json(report, show_sql=show_sql)
         case "concise":
             from schemalint.reports.concise import report_concise
 

@@ -11,7 +11,9 @@ from typing import TYPE_CHECKING
 
 import click
 
+from schemalint.cli.signals import raise_if_stopped
 from schemalint.errors import ConfigError
+from schemalint.writing import write_whole
 
 if TYPE_CHECKING:
     from schemalint.reports.page import Page
@@ -52,32 +54,23 @@ class Destination:
         return Page(width=width, color=self.is_colored)
 
     def write(self, text: str) -> None:
-        if self.path is None:
-            click.echo(text, nl=False, color=True)
-            return
+        raise_if_stopped()
         try:
-            _write_whole(self.path, text.encode(errors="backslashreplace"))
+            if self.path is None:
+                click.echo(text, nl=False, color=True)
+            else:
+                write_whole(self.path, text.encode(errors="backslashreplace"))
+        except BrokenPipeError:
+            raise
         except OSError as error:
-            raise ConfigError(f"Cannot write {self.path}: {error.strerror}.") from error
+            where = self.path or "to standard output"
+            raise ConfigError(f"Cannot write {where}: {error.strerror}.") from error
 
 
 def _is_read_from(path: Path, source: Path) -> bool:
     path, source = path.resolve(), source.resolve()
     is_data = bool(SOURCE_SUFFIXES.intersection(map(str.lower, path.suffixes)))
     return path == source or (is_data and path.is_relative_to(source))
-
-
-def _write_whole(path: Path, content: bytes) -> None:
-    if path.exists() and not path.is_file():  # a device or a pipe, which a rename would replace
-        path.write_bytes(content)
-        return
-    path = path.resolve()
-    partial = path.with_name(f".{path.name}.{os.getpid()}.partial")
-    try:
-        partial.write_bytes(content)
-        partial.replace(path)
-    finally:
-        partial.unlink(missing_ok=True)
 
 
 @contextmanager

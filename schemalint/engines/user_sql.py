@@ -33,4 +33,6 @@ def _parse(sql: str, dialect: str) -> list[exp.Expr]:
             first = error.errors[0]
             detail = f"it fails at {first['highlight']!r}, line {first['line']}"
         raise ConfigError(f"This is not valid {dialect} SQL: {detail}.") from error
+    except RecursionError as error:
+        raise ConfigError("This SQL is nested too deeply to read. Flatten it.") from error
     return [tree for tree in trees if tree is not None and not isinstance(tree, exp.Semicolon)]

@@ -6,6 +6,7 @@ from collections.abc import Iterable, Mapping
 from dataclasses import asdict
 from typing import Any
 
+from schemalint.disclosure import CELL_MARK
 from schemalint.model.finding import Evidence, Finding
 from schemalint.model.measurement import ModelResult
 from schemalint.model.report import HiddenBy, Report, TaskReport
@@ -18,21 +19,21 @@ DECIMALS = 6
 Json = dict[str, Any]
 
 
-def report_json(report: Report) -> str:
-    return _dump(
+def report_json(report: Report, *, show_sql: bool = False) -> str:
+    return dump(
         command=report.command,
         sources=report.sources,
         seed=report.seed,
-        findings=[_finding(finding) for finding in report.findings],
+        findings=[_finding(finding, show_sql) for finding in report.findings],
         skipped=[skipped._asdict() for skipped in report.skipped],
         tasks={result.task.name: _task(result) for result in report.tasks},
         dialect=report.schema.dialect,
         inferred=_inferred(report.schema),
-        likely_targets=_names(report.survey.targets if report.survey else ()),
+        likely_targets=column_names(report.survey.targets if report.survey else ()),
         rules_left_out=report.rules_left_out,
         hidden_counts={by: sum(each.by == by for each in report.hidden) for by in HiddenBy},
         hidden=[
-            _finding(finding) | {"hidden_by": by, "reason": reason}
+            _finding(finding, show_sql) | {"hidden_by": by, "reason": reason}
             for finding, by, reason in shown_hidden(report)
         ],
         stale=[each._asdict() | {"location": _location(each.location)} for each in report.stale],
@@ -41,14 +42,14 @@ def report_json(report: Report) -> str:
 
 
 def schema_json(schema: Schema) -> str:
-    return _dump(
+    return dump(
         dialect=schema.dialect,
         dialect_inferred=schema.dialect_inferred,
         tables=[_table(table) for table in schema.tables.values()],
         derivations=[
             {
                 "column": str(derivation.column),
-                "inputs": _names(sorted(derivation.inputs)),
+                "inputs": column_names(sorted(derivation.inputs)),
                 "mechanism": derivation.mechanism,
             }
             for derivation in schema.derivations
@@ -58,21 +59,21 @@ def schema_json(schema: Schema) -> str:
 
 
 def manuals_json(manuals: Mapping[str, str]) -> str:
-    return _dump(rules=manuals)
+    return dump(rules=manuals)
 
 
-def _finding(finding: Finding) -> Json:
+def _finding(finding: Finding, show_sql: bool) -> Json:
     return {
         "task": finding.task,
         "rule": finding.rule,
         "severity": str(finding.severity),
-        "columns": _names(finding.columns),
+        "columns": column_names(finding.columns),
         "hops": finding.route.hops,
         "path": finding.route.tables,
         "route": str(finding.route),
         "sight": finding.route.sight.name.lower(),
         "message": finding.message,
-        "evidence": [_evidence(evidence) for evidence in finding.evidence],
+        "evidence": [_evidence(evidence, show_sql) for evidence in finding.evidence],
         "remedy": finding.remedy.text,
         "action": finding.remedy.action,
         "location": _location(finding.location),
@@ -80,14 +81,16 @@ def _finding(finding: Finding) -> Json:
     }
 
 
-def _evidence(evidence: Evidence) -> Json:
+def _evidence(evidence: Evidence, show_sql: bool) -> Json:
+    is_withheld = not show_sql and CELL_MARK in (evidence.sql or "")
     return {
         "check": evidence.check,
         "basis": evidence.basis,
         "summary": evidence.summary,
         "counts": {split: {"hit": hit, "of": of} for split, (hit, of) in evidence.counts.items()},
         "example": evidence.example,
-        "sql": evidence.sql,
+        "sql": None if is_withheld else evidence.sql,
+        "sql_withheld": is_withheld,
     }
 
 
@@ -103,7 +106,7 @@ def _task(result: TaskReport) -> Json:
         "tables": result.tables,
         "columns_checked": result.columns_checked,
         "labels": result.labels and asdict(result.labels),
-        "ranking": _names(result.ranking),
+        "ranking": column_names(result.ranking),
         **(_model(result.model) if result.model else _no_model()),
     }
 
@@ -114,14 +117,16 @@ def _no_model() -> Json:
 
 def _model(model: ModelResult) -> Json:
     return {
-        "rankings": {name: _names(ranking) for name, ranking in model.rankings.items()},
+        "rankings": {name: column_names(ranking) for name, ranking in model.rankings.items()},
         "metric": model.metric,
         "scores": model.scores,
-        "removed": _names(model.removed),
+        "removed": column_names(model.removed),
         "auroc": model.auroc,
         "effect": model.effect and asdict(model.effect),
-        "removal": [asdict(step) | {"columns": _names(step.columns)} for step in model.removal],
-        "ranking_after_removal": _names(model.ranking_after_removal),
+        "removal": [
+            asdict(step) | {"columns": column_names(step.columns)} for step in model.removal
+        ],
+        "ranking_after_removal": column_names(model.ranking_after_removal),
         "encoder": model.encoder,
         "head": model.head,
         "support_rows": model.support_rows,
@@ -170,11 +175,11 @@ def _location(location: Location | None) -> Json | None:
     return location._asdict()
 
 
-def _names(columns: Iterable[ColumnRef]) -> list[str]:
+def column_names(columns: Iterable[ColumnRef]) -> list[str]:
     return [str(column) for column in columns]
 
 
-def _dump(**fields: Any) -> str:
+def dump(**fields: Any) -> str:
     return json.dumps(_rounded({"version": VERSION, **fields}), indent=2, allow_nan=False) + "\n"
 
 

@@ -9,13 +9,12 @@ from datetime import date, datetime
 from pathlib import Path
 from typing import Any
 
-import yaml
-
 from schemalint.errors import ConfigError, SourceError, needs_extra
 from schemalint.model.duration import parse_duration
 from schemalint.model.schema import ColumnRef, ForeignKey, Schema, Skipped
 from schemalint.model.task import ColumnLabel, Label, TableLabel, Task, TaskType
 from schemalint.sources.files import read_files
+from schemalint.sources.manifests import contained, load_yaml
 from schemalint.sources.source import Source
 
 MANIFEST = "manifest.yaml"
@@ -29,7 +28,7 @@ _TASK_TYPES = {
     "recommendation": TaskType.RECOMMENDATION,
 }
 # What a manifest with a missing or mistyped field raises on its way into our model.
-_MALFORMED = (KeyError, TypeError, ValueError, AttributeError, ConfigError)
+_MALFORMED = (KeyError, TypeError, ValueError, AttributeError, OverflowError, ConfigError)
 
 
 def read_hub_dataset(name: str) -> Source:
@@ -58,14 +57,15 @@ def read_hub_dataset(name: str) -> Source:
 
 
 def read_dataset(folder: Path, more_tasks: list[Path] | None = None) -> Source:
-    manifest = _load(folder / MANIFEST)
+    manifest = _load(folder / MANIFEST, folder)
     tables = manifest.get("tables")
     if not isinstance(tables, dict) or not tables:
         raise SourceError(f"{folder / MANIFEST} lists no tables, so it is not a RelBench data set.")
-    task_folders = _task_folders(folder) + (more_tasks or [])
+    # Each task's folder, with the folder that its files must lie in.
+    task_folders = dict.fromkeys(_task_folders(folder), folder) | {t: t for t in more_tasks or []}
     files = {str(name): [_table_file(folder, str(name))] for name in tables}
-    for task_folder in task_folders:
-        files |= {name: [path] for _, name, path in _stored_labels(task_folder)}
+    for task_folder, home in task_folders.items():
+        files |= {name: [contained(path, home)] for _, name, path in _stored_labels(task_folder)}
     schema, engine = read_files(files)
     schema.tables = {str(name): schema.tables[str(name)] for name in tables}
 
@@ -74,9 +74,12 @@ def read_dataset(folder: Path, more_tasks: list[Path] | None = None) -> Source:
         _apply_keys(schema, tables)
         splits = (_time(manifest["val_timestamp"]), _time(manifest["test_timestamp"]))
         tasks = []
-        for task_folder in task_folders:
+        for task_folder, home in task_folders.items():
             path = task_folder / MANIFEST
-            tasks.append(_task(schema, task_folder, _load(path), splits))
+            tasks.append(_task(schema, task_folder, _load(path, home), splits))
+    except SourceError:
+        engine.close()
+        raise
     except _MALFORMED as error:
         engine.close()
         cause = f"it lacks or does not know {error}" if isinstance(error, KeyError) else error
@@ -84,11 +87,10 @@ def read_dataset(folder: Path, more_tasks: list[Path] | None = None) -> Source:
     return Source([str(folder)], schema, tasks, lambda: engine, complete=True)
 
 
-def _load(path: Path) -> dict[str, Any]:
-    try:
-        manifest = yaml.load(path.read_bytes(), getattr(yaml, "CSafeLoader", yaml.SafeLoader))
-    except yaml.YAMLError as error:
-        raise SourceError(f"{path} is not valid YAML: {error}") from error
+def _load(path: Path, home: Path) -> dict[str, Any]:
+    if not contained(path, home).is_file():
+        raise SourceError(f"{path} is missing. Download the data set again.")
+    manifest = load_yaml(path)
     if not isinstance(manifest, dict):
         raise SourceError(f"{path} is not a RelBench manifest: it holds no keys.")
     if (version := manifest.get("manifest_version", _MANIFEST_VERSION)) != _MANIFEST_VERSION:
@@ -106,7 +108,7 @@ def _table_file(folder: Path, name: str) -> Path:
         raise SourceError(f"{folder / MANIFEST} names a table outside its db folder: {name}")
     if not path.is_file():
         raise SourceError(f"{folder / MANIFEST} lists the table {name}, but {path} is missing.")
-    return path
+    return contained(path, folder)
 
 
 def _stored_labels(task_folder: Path) -> list[tuple[str, str, Path]]:

@@ -37,7 +37,6 @@ NAME = "changed-cell"
 
 _RENUMBERED = "its keys name other rows in the older export"
 _FEWEST_MOVED = 5  # rows, before their changes can show a renumbering
-_SHOWN_CHARACTERS = 40
 
 
 @dataclass(frozen=True)
@@ -141,8 +140,6 @@ def _evidence(case: Case, table: Table, ref: ColumnRef, found: Comparison) -> Ev
         if (among := parts == part).any()
     }
     row = int(np.flatnonzero(change)[-1])
-    is_time = any(column.kind.is_time for column in rows.columns[ref.column])
-    was, now = (_shown(side[ref.column][row], is_time) for side in (rows.old, rows.new))
     key = [table.columns[name] for name in table.primary_key]
     named = ", ".join(
         f"{table.name}.{column.name} = {time_text(int(value)) if column.kind.is_time else value}"
@@ -154,18 +151,10 @@ def _evidence(case: Case, table: Table, ref: ColumnRef, found: Comparison) -> Ev
         NAME,
         Basis.ROWS,
         f"{ref} differs from the older export in {change.sum():,} of {len(change):,} compared "
-        f"rows, as from {was} to {now}.",
+        "rows.",
         counts,
         named,
         case.engine.standalone(
             f"SELECT r.{quote(ref.column)} FROM {quote(table.name)} AS r WHERE {where}"
         ),
     )
-
-
-def _shown(value: object, is_time: bool) -> str:
-    if value is None:
-        return "null"
-    if is_time and isinstance(value, int):
-        return time_text(value)
-    return repr(value[:_SHOWN_CHARACTERS] if isinstance(value, str) else value)

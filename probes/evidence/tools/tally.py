@@ -5,6 +5,7 @@ Conditions speak of the row as `r`, and of the prediction as `l`: its time `l.t`
 
 from dataclasses import dataclass
 
+from schemalint.disclosure import CELL_MARK
 from schemalint.engines.engine import Engine
 from schemalint.engines.sql import count_if, literal, quote
 from schemalint.graph import Reach
@@ -130,4 +131,7 @@ def cell(case: Case, ref: ColumnRef, name: str = "r") -> str:
 
 
 def constant(value: str | float) -> str:
-    return literal(value) if isinstance(value, str) else f"CAST('{float(value)!r}' AS DOUBLE)"
+    """A value that came from the rows, marked so that reports withhold its SQL."""
+    if isinstance(value, str):
+        return f"{literal(value)} {CELL_MARK}"
+    return f"CAST('{float(value)!r}' {CELL_MARK} AS DOUBLE)"

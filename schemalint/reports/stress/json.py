@@ -11,11 +11,11 @@ from schemalint.model.study import (
     Study,
     TaskStudy,
 )
-from schemalint.reports.json import Json, _dump, _names
+from schemalint.reports.json import Json, column_names, dump
 
 
 def study_json(study: Study) -> str:
-    return _dump(
+    return dump(
         command="stress",
         sources=study.sources,
         seed=study.seed,
@@ -33,7 +33,7 @@ def _task(task: TaskStudy) -> Json:
     return {
         "type": task.type,
         "metric": task.metric,
-        "known_leaks": _names(task.known_leaks),
+        "known_leaks": column_names(task.known_leaks),
         "planted": [asdict(leaker) | {"column": str(leaker.column)} for leaker in task.leakers],
         "conditions": conditions,
         "nothing_planted": nothing_planted,
@@ -46,26 +46,26 @@ def _condition(result: ConditionResult, metric: str) -> Json:
 
     def cut(name: str) -> Json:
         return asdict(result.removals[name]) | {
-            "removed": _names(first.cuts[name]),
+            "removed": column_names(first.cuts[name]),
             "recovery": {model: asdict(o.recovery[name]) for model, o in result.models.items()},
         }
 
     quality = {method: asdict(each) for method, each in result.quality.items()}
     return {
-        "leakers": _names(result.leakers),
-        "ranking": _names(first.rankings[OURS]),
-        "rankings": {m: _names(first.rankings[m]) for m in blind if m != OURS},
+        "leakers": column_names(result.leakers),
+        "ranking": column_names(first.rankings[OURS]),
+        "rankings": {m: column_names(first.rankings[m]) for m in blind if m != OURS},
         "metric": metric,
         "scores": {
             **result.baseline.scores,
             "after_removal": result.baseline.recovery[OURS].score,
         },
-        "removed": _names(first.cuts[OURS]),
+        "removed": column_names(first.cuts[OURS]),
         "models": {model: _model(outcome) for model, outcome in result.models.items()},
         "detection": {method: quality[method] for method in blind if method in quality},
         "cuts": {name: cut(name) for name in first.cuts if name != SEES_QUERY},
         "sees_query": {
-            "ranking": _names(first.rankings[SEES_QUERY]),
+            "ranking": column_names(first.rankings[SEES_QUERY]),
             "detection": quality.get(SEES_QUERY),
             "cut": cut(SEES_QUERY),
         },

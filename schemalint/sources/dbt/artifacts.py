@@ -7,6 +7,7 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
+from schemalint import limits
 from schemalint.errors import SourceError
 
 Node = dict[str, Any]
@@ -67,7 +68,7 @@ def _load(path: Path) -> tuple[str, Node]:
     if not path.is_file():
         raise SourceError(f"There is no {path}. Run dbt docs generate, or name the target folder.")
     try:
-        content = json.loads(path.read_bytes())
+        content = json.loads(limits.read_file(path, limits.SCRIPT_BYTES))
     except (ValueError, RecursionError) as error:
         raise SourceError(f"{path} is not valid JSON: {error}. Run dbt docs generate.") from error
     match content:
