@@ -13,6 +13,7 @@ from schemalint.probes.model.ridge import Ridge
 
 # By hops. Farther rows bring many more features and, as a rule, less signal in each.
 _PENALTIES = (10.0, 200.0, 2000.0)
+_MOST_FEATURES = 3000  # a fit takes cubic time in them
 _MIN_VARYING_ROWS = 3
 _NEAR_KNOTS = (0.05, 0.2, 0.4, 0.6, 0.8, 0.95)
 _FAR_KNOTS = (0.25, 0.75)
@@ -44,11 +45,14 @@ def spaced(rows: Tensor, most: int) -> Tensor:
 class FeatureMap:
     """Each dimension that varies, standardised, and unless `linear` its hinges at quantiles."""
 
-    def __init__(self, embedding: Embedding | Mixed, support: int, *, linear: bool = False) -> None:
+    def __init__(
+        self, embedding: Embedding | Mixed, targets: Tensor, *, linear: bool = False
+    ) -> None:
+        """Learnt from the first rows of the embedding, for which `targets` are given."""
+        support = len(targets)
         values = embedding.values[:support]
-        ordered = torch.from_numpy(
-            np.sort(values.T.contiguous().numpy())
-        )  # ten times torch's speed
+        # numpy sorts ten times faster than torch.
+        ordered = torch.from_numpy(np.sort(values.T.contiguous().numpy()))
         edge = min(_MIN_VARYING_ROWS - 1, support // 4)
         varies = ordered[:, -1 - edge] - ordered[:, edge] > 1e-4
         hops = embedding.hops
@@ -66,6 +70,9 @@ class FeatureMap:
                     previous = torch.maximum(previous, knot)
         self.dimension_of = torch.cat(dimensions)
         self._knots = torch.cat(knots)
+        if len(self._knots) > _MOST_FEATURES:
+            kept = _most_telling(values, targets, self.dimension_of, len(dimensions[0]))
+            self.dimension_of, self._knots = self.dimension_of[kept], self._knots[kept]
         self.penalties = torch.tensor(_PENALTIES)[hops[self.dimension_of].clamp(max=2)]
         self._deviation, self._mean = torch.std_mean(self._expand(values), dim=0)
 
@@ -81,11 +88,19 @@ class FeatureMap:
         return torch.maximum(values.index_select(1, self.dimension_of), self._knots)
 
 
+def _most_telling(values: Tensor, targets: Tensor, dimension_of: Tensor, linear: int) -> Tensor:
+    """The features to keep: each dimension before any hinge, by its correlation with a target."""
+    covariances = (targets - targets.mean(0)).T @ (values - values.mean(0))
+    telling = (covariances.norm(dim=0) / values.std(0).clamp(min=1e-9))[dimension_of]
+    telling[:linear] += telling.max()
+    return telling.topk(_MOST_FEATURES).indices.sort().values
+
+
 class RidgeHead:
     """Predicts the rows in `query` from the first `support` rows, with any dimensions hidden."""
 
     def __init__(self, embedding: Embedding, targets: Tensor, support: int, query: slice) -> None:
-        feature_map = FeatureMap(embedding, support)
+        feature_map = FeatureMap(embedding, targets[:support])
         features = feature_map(embedding.values[: query.stop])
         self._dimension_of = feature_map.dimension_of
         self._query = features[query]
@@ -107,7 +122,7 @@ class RidgeHead:
 
 def learn_ridge(values: Tensor, targets: Tensor) -> Callable[[Tensor], Tensor]:
     """The same head on mixed embeddings, where no column can be taken out afterwards."""
-    features = FeatureMap(Mixed(values), len(values))
+    features = FeatureMap(Mixed(values), targets)
     ridge = Ridge(features(values), targets, features.penalties)
     weights = ridge.weights(torch.zeros_like(features.penalties, dtype=torch.bool))
     return lambda query: ridge.predict(features(query), weights)

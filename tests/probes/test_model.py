@@ -94,7 +94,7 @@ def test_attributions_add_up_to_the_change_in_prediction(tmp_path, target):
     rows, attributions = ridge_ig.validation, ridge_ig.attributions(ridge_ig.slopes())
 
     # An independent fit of the surrogate, predicting from real and from wholly masked cells.
-    features = FeatureMap(embedding, support := sample.seeds.support, linear=True)
+    features = FeatureMap(embedding, targets[: (support := sample.seeds.support)], linear=True)
     ridge = Ridge(features(embedding.values[:support]), targets[:support], features.penalties)
     weights = ridge.weights(torch.zeros(len(features.penalties), dtype=torch.bool))
     full, null = (

@@ -44,8 +44,8 @@ class Families:
         if figure not in self._measured:
             engine, sampled = self.case.engine, self.case.tables[self.view.table.name].rows
             chosen = engine.values({"id": sampled[np.unique(self.view.position)].tolist()})
-            wanted = f"HAVING parent IN (SELECT id FROM {chosen} AS c) ORDER BY parent"
-            ids, *sums = engine.arrays(f"{self.sql(figure)} {wanted}")
+            wanted = f"{self.parent} IN (SELECT id FROM {chosen} AS c)"
+            ids, *sums = engine.arrays(f"{self.sql(figure, wanted)} ORDER BY parent")
             position = np.searchsorted(sampled, np.asarray(ids, np.int64))
             self._measured[figure] = {
                 scope: _parents(position, *map(floats, sums[4 * i : 4 * i + 4]))
@@ -53,16 +53,16 @@ class Families:
             }
         return self._measured[figure]
 
-    def sql(self, figure: str) -> str:
+    def sql(self, figure: str, among: str = "TRUE") -> str:
         """For each parent and scope: the rows, their total, and their spread about the trend."""
         rows = (
             f"SELECT {self.parent} AS parent, {self._family} AS family, {self._period} AS span, "
-            f"l.split, {figure} AS y FROM {predictions(self.case, self.view.route)}"
+            f"l.split, {figure} AS y FROM {predictions(self.case, self.view.route)} WHERE {among}"
         )
         rows = f"SELECT l.*, l.y - AVG(l.y) OVER (PARTITION BY l.span) AS e FROM ({rows}) AS l"
         inner, outer = [], []
-        for i, among in enumerate(SCOPES.values()):
-            y, e = (f"CASE WHEN {among} THEN l.{name} END" for name in "ye")
+        for i, scope in enumerate(SCOPES.values()):
+            y, e = (f"CASE WHEN {scope} THEN l.{name} END" for name in "ye")
             squares = f"SUM({e} * {e}) - SUM({e}) * AVG({e})"
             inner.append(f"COUNT({y}) AS n{i}, SUM({y}) AS y{i}, {squares} AS s{i}")
             outer.append(

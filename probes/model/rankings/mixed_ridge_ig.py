@@ -28,7 +28,7 @@ class MixedRidgeIG:
     def slopes(self, gone: Tensor) -> Tensor:
         """The ridge on the support embedded without `gone`, as dimensions by outputs."""
         values = self._mixer.without(gone, torch.arange(len(self._targets)))
-        features = FeatureMap(Mixed(values), len(values), linear=True)
+        features = FeatureMap(Mixed(values), self._targets, linear=True)
         ridge = Ridge(features(values), self._targets, features.penalties)
         weights = ridge.weights(torch.zeros_like(features.penalties, dtype=torch.bool))
         return features.slopes(weights, values.shape[1])

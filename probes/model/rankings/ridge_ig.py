@@ -20,7 +20,7 @@ _STRONGEST_SHARE = 0.1
 class RidgeIG:
     def __init__(self, embedding: Embedding, seeds: Seeds, targets: Tensor) -> None:
         self._embedding = embedding
-        self._map = FeatureMap(embedding, seeds.support, linear=True)
+        self._map = FeatureMap(embedding, targets[: seeds.support], linear=True)
         support = self._map(embedding.values[: seeds.support])
         self._ridge = Ridge(support, targets[: seeds.support], self._map.penalties)
         self.validation = torch.arange(seeds.train, seeds.support)
