@@ -12,6 +12,7 @@ SCRIPT_BYTES = 1024 * MIB  # a SQL file or a dbt artifact, which is read into me
 SETTINGS_BYTES = 16 * MIB  # a config or a data set's manifest
 MANIFEST_DEPTH = 50
 MANIFEST_VALUES = 1_000_000  # with YAML's aliases written out
+UNCLOSED_QUOTES = 100  # and comments, in a SQL file; each costs a search to the end of it
 HOPS = 60  # a sampled row keeps one bit for each hop in a 64-bit integer
 
 

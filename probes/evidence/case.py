@@ -8,6 +8,7 @@ from importlib import import_module
 import numpy as np
 from numpy.typing import NDArray
 
+from schemalint.disclosure import CELL_MARK
 from schemalint.engines.engine import Engine
 from schemalint.engines.sql import scramble, to_micros
 from schemalint.graph import Reach
@@ -141,6 +142,11 @@ class Case:
             chosen = np.sort(np.asarray(drawn, np.int64))
             self._glances[table.name] = fetch_rows(self.engine, table, table.refs, chosen)
         return self._glances[table.name]
+
+    def reproducible(self, sql: str) -> str:
+        """SQL for a user to run. It keeps the mark of a cell, which a translation would drop."""
+        native = self.engine.standalone(sql)
+        return f"{native} {CELL_MARK}" if CELL_MARK in sql and CELL_MARK not in native else native
 
     def flagged(self) -> dict[ColumnRef, Finding]:
         """The columns with a warning or an error so far, each with its most severe finding."""

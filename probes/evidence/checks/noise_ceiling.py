@@ -136,9 +136,7 @@ def _test(
             f"unexplained only {fit.ratio / luck:.2f} of the sampling noise in the mean of their "
             f"{scope} rows; an honest column leaves all of it (p {p_value})."
         )
-        evidence = replace(
-            from_rows(NAME, summary), sql=case.engine.standalone(families.sql(label))
-        )
+        evidence = replace(from_rows(NAME, summary), sql=case.reproducible(families.sql(label)))
         route = families.view.route if ref.table == families.view.table.name else None
         message = f"{ref} was computed from the labels that are being predicted."
         return case.finding(

@@ -62,7 +62,7 @@ def tally(case: Case, table: Table, source: str, split: str, hit: str, key: str)
     name = table.primary_key[0] if len(table.primary_key) == 1 else "row"
     examples = [f"{table.name}.{name} = {row[3]}" for row in rows if row[3] is not None]
     counts = {_PARTS[part]: (hits, size) for part, hits, size, _ in rows}
-    return Tally(counts, examples[-1] if examples else None, case.engine.standalone(sql))
+    return Tally(counts, examples[-1] if examples else None, case.reproducible(sql))
 
 
 def tally_rows(case: Case, table: Table, hit: str, among: str = "TRUE", joins: str = "") -> Tally:

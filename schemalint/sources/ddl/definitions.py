@@ -66,6 +66,9 @@ def reported(catalog: Catalog, fragment: Fragment) -> Iterator[None]:
         yield
     except NotUnderstoodError as error:
         _report(catalog, Fragment(fragment.script, offset, code, code), error)
+    except RecursionError:
+        too_deep = NotUnderstoodError("it is nested too deeply")
+        _report(catalog, Fragment(fragment.script, offset, code, code), too_deep)
 
 
 def _report(catalog: Catalog, fragment: Fragment, error: NotUnderstoodError) -> None:

@@ -10,7 +10,8 @@ from schemalint.errors import ConfigError, suggestion
 
 _ALIASES = {"postgresql": "postgres", "mariadb": "mysql", "mssql": "tsql", "sqlserver": "tsql"}
 _BACKSLASH_ESCAPES = {"mysql", "bigquery", "snowflake", "spark", "databricks", "hive", "clickhouse"}
-_DOLLAR_QUOTES = {"postgres", "redshift", "snowflake", "duckdb", "databricks"}
+DOLLAR_QUOTES = {"postgres", "redshift", "snowflake", "duckdb", "databricks"}
+DOLLAR_TAG = r"(?<![\w$])\$(?:[^\W\d]\w*)?\$"
 _SAMPLE_LENGTH = 50_000
 
 # Lower-case patterns that few other dialects accept. The first dialect wins a tie.
@@ -49,7 +50,7 @@ def infer_dialect(texts: Sequence[str]) -> str:
     """The dialect with the most distinct signs outside comments and strings."""
     sample = "\n".join(text[:_SAMPLE_LENGTH] for text in texts)[: 2 * _SAMPLE_LENGTH].lower()
     sample = re.sub(
-        r"--.*|/\*(?!!)[\s\S]*?\*/|'(?!now')[^'\n]*'",
+        r"--.*|/\*(?!!)[\s\S]*?(?:\*/|\Z)|'(?!now')[^'\n]*'",
         lambda match: "''" if match[0][0] == "'" else "",
         sample + "\n",
     )
@@ -63,7 +64,7 @@ def lexicon(dialect: str) -> re.Pattern[str]:
     """Matches each comment (as the group `comment`), string and quoted name."""
     comments = [r"--[^\n]*", r"/\*[\s\S]*?\*/"]
     if dialect in ("postgres", "tsql"):  # these let comments nest
-        comments.insert(0, r"/\*(?:[^*/]++|/\*[\s\S]*?\*/|\*(?!/)|/)*+\*/")
+        comments.insert(0, r"/\*(?:[^*/]++|/\*[\s\S]*?(?:\*/|\Z)|\*(?!/)|/)*+\*/")
     if dialect in ("mysql", "bigquery"):
         comments.append(r"#[^\n]*")
     if dialect == "snowflake":
@@ -75,7 +76,7 @@ def lexicon(dialect: str) -> re.Pattern[str]:
         quotes = [rf"(?<=\b[eE]){escaped}", r"'(?:[^']++|'')*+'", r'"(?:[^"]++|"")*+"']
     quotes.append(r"`(?:[^`]++|``)*+`")
     if dialect in ("tsql", "sqlite"):
-        quotes.append(r"\[(?:[^\]\n]++|\]\])*+\]")
-    if dialect in _DOLLAR_QUOTES:
-        quotes.append(r"(?<![\w$])(?P<tag>\$(?:[^\W\d]\w*)?\$)[\s\S]*?(?P=tag)")
+        quotes.append(r"\[(?:[^\]\n]{1,128}+|\]\]){0,16}+\]")
+    if dialect in DOLLAR_QUOTES:
+        quotes.append(rf"(?P<tag>{DOLLAR_TAG})[\s\S]*?(?P=tag)")
     return re.compile(rf"(?=[-/#'\"`\[$])(?:(?P<comment>{'|'.join(comments)})|{'|'.join(quotes)})")

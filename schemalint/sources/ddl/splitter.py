@@ -5,7 +5,9 @@ from collections.abc import Iterator
 from functools import cache
 from typing import NamedTuple
 
-from schemalint.sources.ddl.dialects import lexicon
+from schemalint import limits
+from schemalint.errors import SourceError
+from schemalint.sources.ddl.dialects import DOLLAR_QUOTES, DOLLAR_TAG, lexicon
 from schemalint.sources.ddl.script import Script
 
 _FLAGS = re.IGNORECASE | re.MULTILINE
@@ -40,13 +42,13 @@ class Statement(NamedTuple):
     offset: int
     text: str
     terminated: bool
-    unclosed: bool  # holds a quote or comment that never ends
+    unclosed: int  # how many of its quotes, comments and blocks never end
 
 
 def split(script: Script) -> Iterator[Statement]:
     text, dialect = effective_text(script), script.dialect
     has_batches = dialect in ("tsql", "oracle") and bool(re.search(_BATCH_END, text, _FLAGS))
-    position, delimiter = 0, ";"
+    position, delimiter, unclosed = 0, ";", 0
     while (position := skip_space(text, position, dialect)) < len(text):
         line = _CLIENT_LINE.match(text, position)
         if line and line["delimiter"]:
@@ -67,6 +69,11 @@ def split(script: Script) -> Iterator[Statement]:
         elif _NAMES_STATEMENTS.match(text, position):
             watched = r"^CREATE\s+(?:TABLE|VIEW)\b(?!\s*,|\s+TO\b)"
         statement, position = _scan(text, position, _marks(dialect, terminator, watched))
+        if (unclosed := unclosed + statement.unclosed) > limits.UNCLOSED_QUOTES:
+            raise SourceError(
+                f"{script.path} has over {limits.UNCLOSED_QUOTES} quotes, comments or blocks that "
+                f"are never closed, read as {dialect} SQL. Name its dialect with --dialect."
+            )
         if statement.text:
             yield statement
 
@@ -96,21 +103,23 @@ def _marks(dialect: str, terminator: str, watched: str) -> re.Pattern[str]:
     # Most statements watch for few first characters, and naming them spares trying each branch.
     is_plain = terminator == ";" and watched == _NEXT and not batch_end
     start = r"(?=[-/#'\"`\[$;C])" if is_plain else ""
+    dollar = f"|{DOLLAR_TAG}" if dialect in DOLLAR_QUOTES else ""
     return re.compile(
         rf"{start}(?:{lexicon(dialect).pattern}|(?P<end>{terminator}{batch_end})"
-        rf"|(?P<unclosed>['\"`]|/\*)|(?P<word>{watched}))",
+        rf"|(?P<unclosed>['\"`]|/\*{dollar})|(?P<word>{watched}))",
         _FLAGS,
     )
 
 
 def _scan(text: str, start: int, marks: re.Pattern[str]) -> tuple[Statement, int]:
     """The statement at `start`, and where to go on from."""
-    depth, unclosed = 0, False
+    depth = unclosed = 0
     for mark in marks.finditer(text, start):
         if mark.lastgroup == "end" and depth <= 0:
             return Statement(start, text[start : mark.start()], True, unclosed), mark.end()
         if mark.lastgroup == "unclosed":
-            unclosed = True
+            if (unclosed := unclosed + 1) > limits.UNCLOSED_QUOTES:
+                break
         elif mark.lastgroup == "word" and mark.start() > start:
             words = mark[0].upper().split()
             if words[0] in ("BEGIN", "CASE"):
@@ -119,4 +128,4 @@ def _scan(text: str, start: int, marks: re.Pattern[str]) -> tuple[Statement, int
                 depth -= words[-1] in ("END", "CASE")
             else:
                 return Statement(start, text[start : mark.start()], False, unclosed), mark.start()
-    return Statement(start, text[start:], True, unclosed or depth > 0), len(text)
+    return Statement(start, text[start:], True, unclosed + (depth > 0)), len(text)
