@@ -1,34 +1,28 @@
-"""A user's own database, reached through SQLAlchemy. It is only ever sent SELECT statements."""
+"""An engine whose dialect is not that of portable SQL."""
 
 from abc import abstractmethod
 from collections.abc import Callable
 from typing import Any
 
 import numpy as np
-import sqlalchemy
 import sqlglot
 from sqlglot import exp
 
 from schemalint.engines.engine import Engine
-from schemalint.engines.user_sql import parse_expression, parse_query
-from schemalint.errors import QueryError
 
 
 class DatabaseEngine(Engine):
     """Translates portable SQL to the database's dialect. A subclass fills in what sqlglot lacks."""
 
-    def __init__(self, database: sqlalchemy.Engine) -> None:
-        self._database = database
-        self._connection = database.connect().execution_options(no_parameters=True)
-        self._verbatim: dict[str, str] = {}
+    _verbatim: dict[str, str]  # native text, by the name that stands for it
 
     @abstractmethod
     def _translate(self, node: exp.Expr) -> exp.Expr:
         """Rewrite a node of portable SQL that sqlglot alone would get wrong."""
 
-    def _adapt(self, tree: exp.Expr) -> exp.Expr:
-        """Rewrite a user's SQL so that it means here what it means elsewhere."""
-        return tree
+    @abstractmethod
+    def _run(self, sql: str) -> tuple[int, list[tuple[Any, ...]]]:
+        """The number of columns that portable SQL gives, and its rows."""
 
     def rows(self, sql: str) -> list[tuple[Any, ...]]:
         return self._run(sql)[1]
@@ -37,21 +31,15 @@ class DatabaseEngine(Engine):
         width, rows = self._run(sql)
         return [_masked([row[place] for row in rows]) for place in range(width)]
 
-    def user_expression(self, sql: str, dialect: str | None) -> str:
-        tree = self._adapt(parse_expression(sql, dialect or self.dialect))
-        return self._placeholder(f"({tree.sql(self.dialect)})")
-
-    def user_query(self, sql: str, dialect: str | None) -> str:
-        tree = self._adapt(parse_query(sql, dialect or self.dialect))
-        return self._placeholder(f"({tree.sql(self.dialect)})")
-
     def native(self, sql: str) -> str:
-        tree = sqlglot.parse_one(sql, read="duckdb")
-        return rewrite_upwards(tree, self._native_node).sql(self.dialect, copy=False)
+        tree = rewrite_upwards(sqlglot.parse_one(sql, read="duckdb"), self._native_node)
+        return self._text(tree, copy=False)
 
-    def close(self) -> None:
-        self._connection.close()
-        self._database.dispose()
+    def _text(self, node: exp.Expr, *, copy: bool = True) -> str:
+        # MySQL runs some comments.
+        return node.sql(
+            self.dialect, copy=copy, comments=False, unsupported_level=sqlglot.ErrorLevel.IGNORE
+        )
 
     def _placeholder(self, native: str) -> str:
         """A name that stands in portable SQL for a piece that must not be translated."""
@@ -64,13 +52,6 @@ class DatabaseEngine(Engine):
             return exp.Var(this=self._verbatim[node.name])
         return self._translate(node)
 
-    def _run(self, sql: str) -> tuple[int, list[tuple[Any, ...]]]:
-        try:
-            result = self._connection.exec_driver_sql(self.native(sql))
-            return len(result.keys()), [tuple(row) for row in result]
-        except sqlalchemy.exc.DBAPIError as error:
-            raise QueryError(str(error.orig)) from error
-
 
 def rewrite_upwards(tree: exp.Expr, rewrite: Callable[[exp.Expr], exp.Expr]) -> exp.Expr:
     """Apply `rewrite` to every node, children first, so that nested matches are all rewritten."""
@@ -81,6 +62,10 @@ def rewrite_upwards(tree: exp.Expr, rewrite: Callable[[exp.Expr], exp.Expr]) -> 
             parent.set(key, new, index)
     rewritten: exp.Expr = root.this
     return rewritten
+
+
+def is_call(node: exp.Expr, name: str) -> bool:
+    return isinstance(node, exp.Anonymous) and node.name.upper() == name
 
 
 def _masked(values: list[Any]) -> np.ma.MaskedArray[Any, Any]:

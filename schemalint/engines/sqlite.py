@@ -1,37 +1,66 @@
 """SQLite, which has no time type: times are text in many spellings, or seconds since 1970."""
 
 import json
+import sqlite3
+import time
 from collections.abc import Mapping, Sequence
+from typing import Any, cast
 
 import sqlalchemy
 from sqlglot import exp
 
-from schemalint.engines.database import DatabaseEngine, rewrite_upwards
-from schemalint.engines.engine import ROW
-from schemalint.engines.sql import SECOND, literal, quote
+from schemalint.engines.database import is_call, rewrite_upwards
+from schemalint.engines.snapshot import STATEMENT_SECONDS, SnapshotEngine
+from schemalint.engines.sql import SECOND, literal
+from schemalint.engines.user_tables import Place
 from schemalint.model.schema import Schema, Table, TableKind, ValueKind
 
 _TIME_FORMAT = "'%Y-%m-%d %H:%M:%f'"
 _COMPARISONS = (exp.EQ, exp.NEQ, exp.LT, exp.LTE, exp.GT, exp.GTE, exp.Between)
 _IS_TIME = "is_time"
+_STEPS_PER_LOOK = 100_000  # of SQLite's virtual machine, between looks at the clock
 
 
-class SqliteEngine(DatabaseEngine):
+class SqliteEngine(SnapshotEngine):
     dialect = "sqlite"
 
-    def __init__(self, database: sqlalchemy.Engine, schema: Schema) -> None:
-        super().__init__(database)
+    def __init__(
+        self,
+        database: sqlalchemy.Engine,
+        places: Mapping[str, Place],
+        schema: Schema,
+        seconds: float = STATEMENT_SECONDS,
+    ) -> None:
+        super().__init__(database, places, seconds)
         self._time_names = {"timestamp"} | {
             column.name.casefold()
             for table in schema.tables.values()
             for column in table.columns.values()
             if column.kind.is_time
         }
-        listed = self._connection.exec_driver_sql("SELECT name FROM pragma_table_list WHERE wr")
-        self._without_rowid = set(listed.scalars())
 
-    def table(self, name: str) -> str:
-        return f"main.{quote(name)}"
+    def _begin(self) -> None:
+        driver = cast(sqlite3.Connection, self._connection.connection.driver_connection)
+        # Python sees Ctrl-C only while its own code runs, so this handler serves that too.
+        driver.set_progress_handler(self._is_overdue, _STEPS_PER_LOOK)
+        self._send("BEGIN")
+        _, listed = self._send("SELECT name FROM pragma_table_list WHERE wr")
+        self._without_rowid = {name for (name,) in listed}
+        self._send("SELECT count(*) FROM sqlite_master")  # the first read takes the snapshot
+
+    def _send(self, native: str) -> tuple[int, list[tuple[Any, ...]]]:
+        self._deadline = time.monotonic() + self._seconds
+        return super()._send(native)
+
+    def _is_overdue(self) -> bool:
+        return time.monotonic() > self._deadline
+
+    def _timed_out(self, error: BaseException) -> bool:
+        return getattr(error, "sqlite_errorcode", None) == sqlite3.SQLITE_INTERRUPT
+
+    def _recover(self, error: BaseException) -> None:
+        if self._timed_out(error) and not self._is_overdue():
+            raise KeyboardInterrupt  # the driver swallowed it in the progress handler
 
     def micros(self, time: str, kind: ValueKind = ValueKind.TIMESTAMP) -> str:
         return super().micros(time, kind if kind.is_number else ValueKind.TIMESTAMP)
@@ -42,15 +71,13 @@ class SqliteEngine(DatabaseEngine):
         # LIMIT keeps SQLite from parsing the JSON anew inside a join.
         return self._placeholder(f"(SELECT {', '.join(cells)} FROM json_each({rows}) LIMIT -1)")
 
-    def _with_row_numbers(self, table: Table) -> str:
-        number = "_rowid_"
+    def _row_number(self, table: Table) -> str:
         if table.kind == TableKind.VIEW or table.name in self._without_rowid:
-            order = ", ".join(map(quote, table.primary_key or table.columns))
-            number = f"ROW_NUMBER() OVER (ORDER BY {order})"
-        return f"(SELECT *, {number} AS {ROW} FROM {self.table(table.name)})"
+            return super()._row_number(table)
+        return self._placeholder("_rowid_")
 
     def _translate(self, node: exp.Expr) -> exp.Expr:
-        if isinstance(node, exp.Anonymous) and node.name.upper() == "EPOCH_US":
+        if is_call(node, "EPOCH_US"):
             return exp.Var(this=_micros(self._text(node.expressions[0])))
         if isinstance(node, exp.UnixToTime):  # MAKE_TIMESTAMP(microseconds)
             return exp.Var(this=_time(f"{self._text(node.this)} / {SECOND}.0"))
@@ -88,9 +115,6 @@ class SqliteEngine(DatabaseEngine):
         time = exp.Var(this=_time(self._text(node), *modifiers))
         time.meta[_IS_TIME] = True
         return time
-
-    def _text(self, node: exp.Expr) -> str:
-        return node.sql(self.dialect)
 
 
 def _time(value: str, *modifiers: str) -> str:

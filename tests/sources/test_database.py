@@ -6,7 +6,8 @@ from sqlalchemy.exc import OperationalError
 
 from schemalint.errors import SourceError
 from schemalint.model.schema import ForeignKey, TableKind, ValueKind
-from schemalint.sources.database import display_name, open_database, reflect
+from schemalint.sources.database import display_name, open_database
+from schemalint.sources.reflection import reflect
 
 
 def database(path, script):
@@ -16,7 +17,7 @@ def database(path, script):
 
 
 def test_reflects_tables_keys_and_lineage(tmp_path):
-    schema = reflect(
+    schema, _ = reflect(
         database(
             tmp_path / "a shop#1.db",
             """
@@ -48,7 +49,7 @@ def test_reflects_tables_keys_and_lineage(tmp_path):
 
 def test_broken_view_does_not_hide_the_tables(tmp_path):
     script = "CREATE TABLE t (a INT); CREATE VIEW v AS SELECT * FROM gone;"
-    schema = reflect(database(tmp_path / "a.db", script))
+    schema, _ = reflect(database(tmp_path / "a.db", script))
     assert list(schema.tables) == ["t"]
     assert [skipped.what for skipped in schema.skipped] == ["view v"]
 
