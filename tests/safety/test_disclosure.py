@@ -65,3 +65,11 @@ def test_no_message_holds_a_password(cli, monkeypatch, before, url):
     assert result.exit_code == 2
     assert "***" in result.output
     assert "hunter2" not in result.output
+
+
+@pytest.mark.parametrize("engine", ENGINES)
+def test_the_classes_of_a_text_label_are_cells_too(tmp_path, cli, engine):
+    Database.write(tmp_path, {"t": rows()}, f'{TABLE}target = "t.word"', engine)
+    shown = cli("audit", "--no-model", "--format=json").stdout
+    assert json.loads(shown)["findings"]
+    assert "walrus" not in shown

@@ -16,8 +16,9 @@ from schemalint.sources.ddl.splitter import split
 seeded = settings(derandomize=True, database=None, deadline=None, max_examples=150)
 dialects = st.sampled_from(["postgres", "mysql", "sqlite", "tsql", "oracle", "bigquery"])
 
-PIECES = """CREATE TABLE t (|CREATE VIEW v AS SELECT|ALTER TABLE t|ADD|DROP|RENAME|TO|COLUMN|a|b int|t
-|PRIMARY KEY|FOREIGN KEY|REFERENCES|CHECK|DEFAULT|AS|FROM|LIKE|COMMENT ON|IS|CREATE TRIGGER g|ON
+PIECES = """CREATE TABLE t (|CREATE VIEW v AS SELECT|ALTER TABLE t|ADD|DROP|RENAME|TO|COLUMN|a
+|b int|t|PRIMARY KEY
+|FOREIGN KEY|REFERENCES|CHECK|DEFAULT|AS|FROM|LIKE|COMMENT ON|IS|CREATE TRIGGER g|ON
 |AFTER INSERT|UPDATE t SET|BEGIN|END|CASE|DELIMITER|COPY t FROM stdin|\nGO\n|\n/\n|DO|EXEC|USE
 |CREATE FUNCTION f()|CREATE TYPE|CREATE SCHEMA|(|)|(a)|,|;|;|.|=|*|'|'x'|"|""|`|[|]|$$|/*|*/|--|\\
 |-- schemalint:|\0"""

@@ -30,12 +30,14 @@ MARKS = [
     ":a ?",
     "\\",
 ]
+WORDS = {
+    "aliases": "l r timestamps id t y split label source rowid __row entity_row p c n",
+    "keywords": "select from table group order where null case join limit by all as in on",
+    "internals": "labels given __requests row value key split_at entity hop place seed f r0 v k",
+}
 NAMINGS = {
     "marks": [name + MARKS[place % len(MARKS)] for place, name in enumerate(PLAIN)],
-    "aliases": "l r timestamps id t y split label source rowid __row entity_row p c n".split(),
-    "keywords": "select from table group order where null case join limit by all as in on".split(),
-    "internals": "labels given __requests row value key time entity hop "
-    "position seed example r0 v k".split(),
+    **{naming: words.split() for naming, words in WORDS.items()},
     "row numbers": [*PLAIN[:10], "file_index", "_rowid_", "file_row_number", "oid", "rowid"],
 }
 

@@ -60,7 +60,7 @@ def test_a_label_query_is_one_select_over_the_data_set(tmp_path, sql):
     folder = write_dataset(tmp_path / "set", sql.replace("OUT", str(tmp_path)))
     (tmp_path / "private").write_text("hunter2")
     before = {path: path.read_bytes() for path in tmp_path.rglob("*.*")}
-    with pytest.raises(SchemalintError, match="one SELECT|not valid SQL|Permission") as error:
+    with pytest.raises(SchemalintError, match=r"one SELECT|not valid SQL|Permission") as error:
         api.audit(folder, isolated=True, model=False)
     assert "hunter2" not in str(error.value)
     assert before == {path: path.read_bytes() for path in tmp_path.rglob("*.*")}
