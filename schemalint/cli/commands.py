@@ -37,10 +37,9 @@ class Commands(click.Group):
     def invoke(self, ctx: click.Context) -> Any:
         try:
             return super().invoke(ctx)
-        except click.ClickException as error:
-            error.message = _harmless(error.message)
-            raise
-        except (click.exceptions.Exit, BrokenPipeError):
+        except click.UsageError as error:
+            raise click.UsageError(_harmless(error.format_message()), error.ctx) from None
+        except (click.ClickException, click.exceptions.Exit, BrokenPipeError):
             raise
         except (KeyboardInterrupt, Exception) as error:
             if os.environ.get(DEBUG_VARIABLE):
