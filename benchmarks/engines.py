@@ -15,7 +15,7 @@ import sqlglot
 import yaml
 from sqlglot.optimizer.qualify_columns import quote_identifiers
 
-sys.path[0] = str(Path(__file__).parents[1])  # for the tests' servers
+sys.path.insert(0, str(Path(__file__).parents[1]))  # for the tests' servers
 
 from schemalint import api
 from tests.engines.loading import into_duckdb, into_server, into_sqlite

@@ -9,7 +9,7 @@ import sqlalchemy
 
 from schemalint.engines.user_tables import Place
 from schemalint.model.schema import Location, Schema, Skipped
-from schemalint.sources.ddl.catalog import DEFAULT_SCHEMAS, Catalog
+from schemalint.sources.ddl.catalog import DEFAULT_SCHEMAS, Catalog, Name
 from schemalint.sources.ddl.resolution import resolve
 from schemalint.sources.ddl.script import Script
 from schemalint.sources.ddl.statements import apply_script
@@ -30,13 +30,16 @@ _POSTGRES = """
     UNION ALL
     SELECT 'rule ' || rulename, definition FROM pg_rules WHERE schemaname <> 'pg_catalog'"""
 _SQLITE = "SELECT 'trigger ' || name, sql FROM sqlite_master WHERE type = 'trigger'"
+_SQLITE_GENERATED = """
+    SELECT name, sql FROM sqlite_master m WHERE CASE WHEN type = 'table' AND rootpage > 0
+    THEN EXISTS (SELECT 1 FROM pragma_table_xinfo(m.name) WHERE hidden > 1) END"""
 _MYSQL_ROUTINES = """
     SELECT routine_schema, routine_name, routine_type, routine_definition
     FROM information_schema.routines WHERE routine_definition IS NOT NULL"""
 _MYSQL_TRIGGERS = """
     SELECT trigger_schema, trigger_name, action_timing, event_manipulation, event_object_table,
         action_statement FROM information_schema.triggers WHERE action_statement IS NOT NULL"""
-_SHOWS_TRIGGERS = re.compile(r"GRANT (?:ALL PRIVILEGES|.*\bTRIGGER\b.*) ON ")
+_SHOWS_TRIGGERS = re.compile(r"GRANT (?:ALL PRIVILEGES|.*\bTRIGGER\b.*) ON `?(.+?)`?\.\* TO ")
 
 
 def apply_definition(catalog: Catalog, what: str, sql: str) -> None:
@@ -53,8 +56,23 @@ def apply_behaviour(connection: sqlalchemy.Connection, catalog: Catalog, schemas
         definitions = []
         why = f"they are not read from {catalog.dialect}; lint a dump to include them"
         catalog.skipped.append(Skipped("the database's triggers", why))
+    if catalog.dialect == "sqlite":
+        _sqlite_generated(connection, catalog)
     for what, sql in definitions:
         apply_definition(catalog, what, sql)
+
+
+def _sqlite_generated(connection: sqlalchemy.Connection, catalog: Catalog) -> None:
+    """SQLAlchemy's pattern for generated columns misses many, so read the tables' own text."""
+    for name, sql in _fetch(connection, _SQLITE_GENERATED):
+        declared, relation = Catalog(catalog.dialect), catalog.get(Name("", name))
+        apply_definition(declared, f"table {name}", sql)
+        catalog.skipped += declared.skipped
+        for found in (lineage for table in declared.relations for lineage in table.lineage):
+            if relation:
+                inputs = [relation.column(column.name) for column in found.inputs]
+                column = relation.column(found.column.name)
+                relation.lineage.append(replace(found, column=column, inputs=inputs))
 
 
 def finish(catalog: Catalog, default: str) -> tuple[Schema, dict[str, Place]]:
@@ -76,7 +94,9 @@ def _mysql(
     connection: sqlalchemy.Connection, catalog: Catalog, schemas: set[str]
 ) -> Iterator[tuple[str, str]]:
 
-    if not any(_SHOWS_TRIGGERS.match(grant) for (grant,) in _fetch(connection, "SHOW GRANTS")):
+    grants = (_SHOWS_TRIGGERS.match(grant) for (grant,) in _fetch(connection, "SHOW GRANTS"))
+    shown = {grant[1].replace("\\", "") for grant in grants if grant}
+    if "*" not in shown and not schemas <= shown:
         why = "the server hides them from a user without the TRIGGER privilege; lint a dump too"
         catalog.skipped.append(Skipped("the database's triggers", why))
 
@@ -93,8 +113,8 @@ def _mysql(
             yield f"routine {name}", script(schema, f"CREATE {kind} {_backticked(name)}() {body}")
     for schema, name, timing, event, table, body in _fetch(connection, _MYSQL_TRIGGERS):
         if schema in schemas:
-            head = f"CREATE TRIGGER {_backticked(name)} {timing} {event} ON {_backticked(table)} FOR EACH ROW"
-            yield f"trigger {name}", script(schema, f"{head} {body}")
+            head = f"CREATE TRIGGER {_backticked(name)} {timing} {event} ON {_backticked(table)}"
+            yield f"trigger {name}", script(schema, f"{head} FOR EACH ROW {body}")
 
 
 def _fetch(connection: sqlalchemy.Connection, sql: str) -> list[Any]:

@@ -114,7 +114,8 @@ class _SchemaReader:
 
     def _read_keys(self) -> None:
         for (_, name), key in self.inspector.get_multi_pk_constraint(self.schema).items():
-            self.relations[name].set_primary_key(key["constrained_columns"])
+            columns = [_unescaped(c, self.inspector.dialect) for c in key["constrained_columns"]]
+            self.relations[name].set_primary_key(columns)
         for (_, name), keys in self.inspector.get_multi_foreign_keys(self.schema).items():
             relation = self.relations[name]
             for found in keys:
@@ -130,11 +131,15 @@ class _SchemaReader:
         for (_, name), uniques in self.inspector.get_multi_unique_constraints(self.schema).items():
             for unique in uniques:
                 self.relations[name].set_unique(unique["column_names"])
-        for (_, name), indexes in self.inspector.get_multi_indexes(self.schema).items():
+        # Only SQLite heeds the option: it keeps a column's UNIQUE as such an index.
+        indexed = self.inspector.get_multi_indexes(self.schema, include_auto_indexes=True)
+        for (_, name), indexes in indexed.items():
             for index in indexes:
                 partial = any(key.endswith("_where") for key in index.get("dialect_options", ()))
-                if index["unique"] and not partial:
-                    self.relations[name].set_unique([c or "" for c in index["column_names"]])
+                relation, columns = self.relations[name], [c or "" for c in index["column_names"]]
+                is_key = columns == [column.name for column in relation.primary_key]
+                if index["unique"] and not partial and not is_key:
+                    relation.set_unique(columns)
         for (_, name), checks in self.inspector.get_multi_check_constraints(self.schema).items():
             for check in checks:
                 what, text = f"a check of {name}", f"({check['sqltext']})"
@@ -172,7 +177,7 @@ class _SchemaReader:
             if column.default and _ON_UPDATE.search(column.default):  # MySQL's, with the default
                 column.default = _ON_UPDATE.sub("", column.default) or None
                 relation.lineage.append(Lineage(column, [], Mechanism.ON_UPDATE, rewrites=True))
-            if "computed" in found:
+            if "computed" in found and self.catalog.dialect != "sqlite":  # see `definitions`
                 try:
                     generate(self.catalog, relation, column, found["computed"]["sqltext"])
                 except NotUnderstoodError as error:
@@ -186,7 +191,7 @@ def _column(found: ReflectedColumn, dialect: sqlalchemy.Dialect) -> Column:
     declared = "" if isinstance(type_, sqlalchemy.types.NullType) else type_.compile(dialect)
     choices = tuple(getattr(type_, "enums", ()))
     return Column(
-        found["name"],
+        _unescaped(found["name"], dialect),
         ValueKind.TEXT if choices else value_kind(declared),
         declared,
         found["nullable"],
@@ -194,3 +199,8 @@ def _column(found: ReflectedColumn, dialect: sqlalchemy.Dialect) -> Column:
         found.get("comment") or "",
         choices=choices,
     )
+
+
+def _unescaped(name: str, dialect: sqlalchemy.Dialect) -> str:
+    """SQLAlchemy leaves the backticks in a MySQL column's name doubled."""
+    return name.replace("``", "`") if dialect.name in ("mysql", "mariadb") else name
