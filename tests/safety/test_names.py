@@ -7,6 +7,7 @@ import random
 import re
 
 import pytest
+from markdown_it import MarkdownIt
 
 from schemalint import api
 from schemalint.cli.formats import render, render_study
@@ -111,5 +112,5 @@ def test_names_change_no_finding_and_break_no_format(tmp_path, plain, naming):
         assert not re.search(r"^\s*::error::", text, re.MULTILINE), name
     assert len(json.loads(texts["sarif"])["runs"][0]["results"]) == len(report.findings)
     assert all(re.match(r"::\w+ title=", line) for line in texts["github"].splitlines())
-    assert "<b>" not in re.sub(r"(`+).+?(?<!`)\1(?!`)", "", texts["markdown"])
+    assert "<b>" not in MarkdownIt().render(texts["markdown"])
     assert len({len(row) for row in csv.reader(io.StringIO(texts["study csv"]))}) == 1
