@@ -114,8 +114,8 @@ class _SchemaReader:
 
     def _read_keys(self) -> None:
         for (_, name), key in self.inspector.get_multi_pk_constraint(self.schema).items():
-            columns = [_unescaped(c, self.inspector.dialect) for c in key["constrained_columns"]]
-            self.relations[name].set_primary_key(columns)
+            names = [_unescaped(c, self.inspector.dialect) for c in key["constrained_columns"]]
+            self.relations[name].set_primary_key(names)
         for (_, name), keys in self.inspector.get_multi_foreign_keys(self.schema).items():
             relation = self.relations[name]
             for found in keys:

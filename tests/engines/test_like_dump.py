@@ -19,7 +19,8 @@ COMMON = [USERS, ORDERS.format("STORED"), VIEW]
 STATEMENTS = {
     "postgres": [
         *COMMON,
-        f"CREATE FUNCTION f() RETURNS trigger LANGUAGE plpgsql AS $$BEGIN {UPDATE} RETURN NEW; END$$",
+        "CREATE FUNCTION f() RETURNS trigger LANGUAGE plpgsql "
+        f"AS $$BEGIN {UPDATE} RETURN NEW; END$$",
         f"{TRIGGER} EXECUTE FUNCTION f()",
         "COMMENT ON COLUMN users.spent IS '100% :so far'",
         "CREATE SCHEMA old; CREATE TYPE mood AS ENUM ('up', 'down')",
