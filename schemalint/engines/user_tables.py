@@ -46,7 +46,7 @@ def stored_tables(
             known = {".".join(place): shown for shown, place in places.items()}
         written = f"{table.db}.{table.name}" if table.db else table.name
         if (match := match_name(written, known)) is None:
-            raise ConfigError(f"There is no table {written}. {suggestion(written, known)}")
+            raise ConfigError(f"There is no such table: {written}. {suggestion(written, known)}")
         found.append((table, known[match]))
     return found
 
