@@ -3,20 +3,20 @@
 import json
 import re
 from collections.abc import Iterator, Mapping, Sequence
+from concurrent.futures import ThreadPoolExecutor, wait
 from contextlib import contextmanager, suppress
-from decimal import Decimal
+from functools import cached_property
 from itertools import count
 from typing import Any
 
 from pyspark.errors import AnalysisException
 from pyspark.sql import DataFrame, SparkSession
-from sqlglot import exp, tokenize
-from sqlglot.tokens import TokenType
+from sqlglot import exp
 
-from schemalint.engines.database import DatabaseEngine, rewrite_upwards
+from schemalint.engines.database import DatabaseEngine, _plain, is_call, rewrite_upwards
 from schemalint.engines.engine import ROW
-from schemalint.engines.user_sql import parse_expression, parse_query
-from schemalint.errors import ConfigError, QueryError
+from schemalint.engines.user_tables import Place, refusal
+from schemalint.errors import QueryError, SourceError
 from schemalint.model.schema import Table
 
 _SETTINGS = {
@@ -33,64 +33,64 @@ _SETTINGS = {
 _UNSAFE_FUNCTION = re.compile(
     r"(try_)?reflect|java_method|identifier|read_\w+|xpath\w*|\w+_(xml|avro|protobuf)"
 )
-_CALL_SYNTAX = (TokenType.VAR, TokenType.IDENTIFIER)
 _BUCKETS = 4096  # of rows that are numbered apart, so that no one task sorts a whole table
 _RETRIES = 3
+_CANCEL_SECONDS = 20
 
 
 class SparkEngine(DatabaseEngine):
     dialect = "spark"
 
     def __init__(self, remote: str | None, master: str | None, secrets: Sequence[str] = ()) -> None:
+        # Only the translation is inherited: there is no SQLAlchemy connection to open.
         self._verbatim = {}
+        self._places: dict[str, Place] = {}  # our own view of each table
+        self._worker = ThreadPoolExecutor(1)
         self._secrets = sorted(secrets, key=len, reverse=True)
         self._is_remote = remote is not None
         self._frames: dict[str, DataFrame] = {}
-        self._views: dict[str, str] = {}  # our own name for each table
         self._numbered: dict[str, str] = {}
         self._definitions: dict[str, str] = {}  # of our own views, oldest first
         self._cached: list[DataFrame] = []
         self._serial = count()
-        with self._query_errors():
+        with self.running():
             self.session = _connect(remote) if remote else _start(master)
-            for name, value in _SETTINGS.items():
-                self.session.conf.set(name, value)
+            self._begin()
 
     @contextmanager
     def running(self) -> Iterator[None]:
-        """Around every use of the session: errors become ours, and Ctrl-C cancels its jobs."""
-        with self._query_errors():
-            try:
-                yield
-            except KeyboardInterrupt:
-                with suppress(Exception):  # the signal may have ended a local Spark too
-                    self.session.interruptAll()
-                raise
+        """Around every use of the session, so that its errors become ours."""
+        try:
+            yield
+        except QueryError:
+            raise
+        except Exception as error:  # Spark, Py4J and gRPC have no common base for their failures
+            cause = str(getattr(error, "java_exception", error)).strip().partition("\n")[0]
+            if callable(details := getattr(error, "details", None)):
+                cause = details()
+            for secret in self._secrets:
+                cause = cause.replace(secret, "***")
+            raise QueryError(cause or type(error).__name__) from None
 
     def add_table(self, name: str, frame: DataFrame) -> list[tuple[str, str, str]]:
         """Show a frame under a name. Returns its columns, each with its type and comment."""
-        cells = frame.selectExpr(*_cells(frame))
-        cells.createTempView(backticks(name))  # for users' queries
-        self._frames[name], self._views[name] = frame, self._view(cells, backticks(name))
+        self._frames[name] = frame
+        self._places[name] = Place(
+            "", self._view(frame.selectExpr(*_cells(frame)), backticks(name))
+        )
         return [
             (field.name, field.dataType.simpleString(), field.metadata.get("comment", ""))
             for field in frame.schema
         ]
 
     def table(self, name: str) -> str:
-        return self._views.get(name) or super().table(name)
+        return self._places[name].table
 
     def values(self, columns: Mapping[str, Sequence[int]]) -> str:
         rows = json.dumps(list(zip(*columns.values(), strict=True)), separators=(",", ":"))
         cells = ", ".join(f"given[{place}] AS {name}" for place, name in enumerate(columns))
         listed = f"EXPLODE(FROM_JSON('{rows}', 'ARRAY<ARRAY<BIGINT>>')) AS listed(given)"
         return self._placeholder(f"(SELECT {cells} FROM {listed})")
-
-    def user_expression(self, sql: str, dialect: str | None) -> str:
-        return self._confined(parse_expression(sql, dialect or self.dialect))
-
-    def user_query(self, sql: str, dialect: str | None) -> str:
-        return self._confined(parse_query(sql, dialect or self.dialect))
 
     def stage(self, sql: str) -> str:
         native = self.native(sql)
@@ -102,21 +102,30 @@ class SparkEngine(DatabaseEngine):
     def standalone(self, sql: str) -> str:
         sql = self.native(sql)
         for name, definition in reversed(self._definitions.items()):
-            sql = sql.replace(name, definition)
+            sql = sql.replace(backticks(name), definition)
         return sql
 
     def close(self) -> None:
+        self._worker.shutdown(wait=False)
         with suppress(QueryError), self.running():  # a lost Spark holds nothing of ours
             while self._cached:
                 self._cached.pop().unpersist()
             if self._is_remote:  # otherwise, stop would end every session of this process
                 self.session.stop()
 
+    def _begin(self) -> None:
+        for name, value in _SETTINGS.items():
+            self.session.conf.set(name, value)
+
+    def _timed_out(self, error: BaseException) -> bool:
+        return False  # Spark has no statement timeout
+
     def _with_row_numbers(self, table: Table) -> str:
         if table.name not in self._numbered:
             frame = self._frames[table.name]
             # A row's place in its file means nothing to a query that is run by hand.
-            by_content = f"(SELECT *, {_number(frame)} AS {ROW} FROM {backticks(table.name)})"
+            view = backticks(self.table(table.name))
+            by_content = f"(SELECT *, {_number(frame)} AS {ROW} FROM {view})"
             with self.running():
                 numbered = _by_file_position(frame)
                 if numbered is None:
@@ -131,69 +140,65 @@ class SparkEngine(DatabaseEngine):
         return name
 
     def _translate(self, node: exp.Expr) -> exp.Expr:
-        if isinstance(node, exp.Anonymous) and node.name.upper() == "EPOCH_US":
+        if is_call(node, "EPOCH_US"):
             time = exp.Cast(this=node.expressions[0], to=exp.DataType.build("timestamptz"))
             return exp.Anonymous(this="UNIX_MICROS", expressions=[time])
         if isinstance(node, exp.Length):  # portable SQL measures only lists
             return exp.Anonymous(this="ARRAY_SIZE", expressions=[node.this])
         return _divide_safely(node)
 
-    def _confined(self, tree: exp.Expr) -> str:
-        """A user's SQL, held to the source's tables and to Spark's harmless built-in functions."""
-        known = {name.casefold() for name in ("timestamps", *self._frames)}
+    def _adapt(self, tree: exp.Expr) -> exp.Expr:
+        """Hold a user's SQL to Spark's harmless built-in functions."""
+        for node in tree.walk():
+            if self._is_unsafe(node):
+                raise refusal(node)
         for table in tree.find_all(exp.Table):
-            is_named = isinstance(table.this, exp.Identifier) and not table.db
-            if not is_named or table.name.casefold() not in known | _visible_ctes(table):
-                raise ConfigError(
-                    f"A task's SQL may read only the source's tables, by their plain names, and "
-                    f"{table.sql(self.dialect)} is not one."
-                )
-        if tree.find(exp.QueryTransform):
-            raise ConfigError("A task's SQL may not run a script. Remove TRANSFORM.")
-        sql = rewrite_upwards(tree, _divide_safely).sql(self.dialect, comments=False)
-        tokens = tokenize(sql, self.dialect)
-        for place, token in enumerate(tokens[1:], start=1):
-            name = tokens[place - 1]
-            if token.token_type != TokenType.L_PAREN:
-                continue
-            is_qualified = place > 1 and tokens[place - 2].token_type == TokenType.DOT
-            if is_qualified or _UNSAFE_FUNCTION.fullmatch(name.text.lower()):
-                raise self._refusal(name.text)
-            if name.token_type in _CALL_SYNTAX and name.text.lower() in self._user_functions():
-                raise self._refusal(name.text)
-        return self._placeholder(f"({sql})")
+            table.set("db", None)  # a temporary view is in no database
+        return rewrite_upwards(tree, _divide_safely)
 
-    def _user_functions(self) -> set[str]:
-        if not hasattr(self, "_functions"):
+    def _is_unsafe(self, node: exp.Expr) -> bool:
+        if isinstance(node, exp.Table):
+            return not isinstance(node.this, exp.Identifier)
+        if isinstance(node, exp.Dot):  # a struct's field, unless it is a catalog's function
+            return isinstance(node.expression, exp.Func)
+        if isinstance(node, exp.Anonymous | exp.AnonymousAggFunc):
+            name = node.name.lower()
+            return name not in self._built_in or bool(_UNSAFE_FUNCTION.fullmatch(name))
+        if isinstance(node, exp.Func) and _UNSAFE_FUNCTION.fullmatch(node.sql_name().lower()):
+            return True
+        return isinstance(node, exp.QueryTransform | exp.Hint)
+
+    @cached_property
+    def _built_in(self) -> set[str]:
+        return {name for (name,) in self._send("SHOW SYSTEM FUNCTIONS")[1]}
+
+    def _send(self, native: str) -> tuple[int, list[tuple[Any, ...]]]:
+        # On this thread, pyspark would hold Ctrl-C back until the job is done.
+        # Arrow, because collect would give local times.
+        job = self._worker.submit(lambda: self.session.sql(native).toArrow())
+        try:
             with self.running():
-                listed = self.session.sql("SHOW USER FUNCTIONS").collect()
-            self._functions = {name.rpartition(".")[2].strip("`").lower() for (name,) in listed}
-        return self._functions
-
-    def _refusal(self, function: str) -> ConfigError:
-        return ConfigError(
-            f"A task's SQL may not call {function}, which could run code or read a file. "
-            "Use Spark's other built-in functions."
-        )
-
-    def _run(self, sql: str) -> tuple[int, list[tuple[Any, ...]]]:
-        native = self.native(sql)
-        with self.running():
-            result = self.session.sql(native).toArrow()  # collect would give local times
+                result = job.result()
+        except KeyboardInterrupt:
+            with suppress(Exception):  # the signal may have ended a local Spark too
+                for _ in range(_CANCEL_SECONDS):  # a query still being planned has no job yet
+                    self.session.interruptAll()
+                    if wait([job], timeout=1).done:
+                        break
+            raise
+        except QueryError as error:
+            self._require_session(error)
+            raise
         columns = [map(_plain, column.to_pylist()) for column in result.columns]
         return len(columns), list(zip(*columns, strict=True))
 
-    @contextmanager
-    def _query_errors(self) -> Iterator[None]:
+    def _require_session(self, error: QueryError) -> None:
+        """A check may take a QueryError for the fault of one query, and go on."""
         try:
-            yield
+            with self.running():
+                self.session.sql("SELECT 1").collect()
         except QueryError:
-            raise
-        except Exception as error:  # Spark, Py4J and gRPC have no common base for their failures
-            cause = str(getattr(error, "java_exception", error)).strip().partition("\n")[0]
-            for secret in self._secrets:
-                cause = cause.replace(secret, "***")
-            raise QueryError(cause or type(error).__name__) from None
+            raise SourceError(f"The connection to Spark was lost ({error}). Run again.") from None
 
 
 def backticks(name: str) -> str:
@@ -270,20 +275,3 @@ def _divide_safely(node: exp.Expr) -> exp.Expr:
     if isinstance(node, exp.Div):
         return exp.Anonymous(this="TRY_DIVIDE", expressions=[node.this, node.expression])
     return node
-
-
-def _visible_ctes(node: exp.Expr) -> set[str]:
-    """The common table expressions that a name at this place can mean."""
-    names = set()
-    while (parent := node.parent) is not None:
-        if isinstance(parent, exp.With):
-            end = (node.index or 0) + parent.recursive
-            names |= {cte.alias.casefold() for cte in parent.expressions[:end]}
-        elif isinstance(parent, exp.Query) and not isinstance(node, exp.With):
-            names |= {cte.alias.casefold() for cte in parent.ctes}
-        node = parent
-    return names
-
-
-def _plain(value: Any) -> Any:
-    return float(value) if isinstance(value, Decimal) else value
