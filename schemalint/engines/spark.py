@@ -5,6 +5,7 @@ import re
 from collections.abc import Iterator, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor, wait
 from contextlib import contextmanager, suppress
+from decimal import Decimal
 from functools import cached_property
 from itertools import count
 from typing import Any
@@ -13,9 +14,10 @@ from pyspark.errors import AnalysisException
 from pyspark.sql import DataFrame, SparkSession
 from sqlglot import exp
 
-from schemalint.engines.database import DatabaseEngine, _plain, is_call, rewrite_upwards
+from schemalint.engines.database import DatabaseEngine, is_call, rewrite_upwards
 from schemalint.engines.engine import ROW
-from schemalint.engines.user_tables import Place, refusal
+from schemalint.engines.user_sql import parse_expression, parse_query
+from schemalint.engines.user_tables import Place, refusal, stored_tables
 from schemalint.errors import QueryError, SourceError
 from schemalint.model.schema import Table
 
@@ -42,7 +44,6 @@ class SparkEngine(DatabaseEngine):
     dialect = "spark"
 
     def __init__(self, remote: str | None, master: str | None, secrets: Sequence[str] = ()) -> None:
-        # Only the translation is inherited: there is no SQLAlchemy connection to open.
         self._verbatim = {}
         self._places: dict[str, Place] = {}  # our own view of each table
         self._worker = ThreadPoolExecutor(1)
@@ -55,7 +56,8 @@ class SparkEngine(DatabaseEngine):
         self._serial = count()
         with self.running():
             self.session = _connect(remote) if remote else _start(master)
-            self._begin()
+            for name, value in _SETTINGS.items():
+                self.session.conf.set(name, value)
 
     @contextmanager
     def running(self) -> Iterator[None]:
@@ -74,10 +76,10 @@ class SparkEngine(DatabaseEngine):
 
     def add_table(self, name: str, frame: DataFrame) -> list[tuple[str, str, str]]:
         """Show a frame under a name. Returns its columns, each with its type and comment."""
+        cells = frame.selectExpr(*_cells(frame))
+        cells.createTempView(backticks(name))  # for users' queries
         self._frames[name] = frame
-        self._places[name] = Place(
-            "", self._view(frame.selectExpr(*_cells(frame)), backticks(name))
-        )
+        self._places[name] = Place("", self._view(cells, backticks(name)))
         return [
             (field.name, field.dataType.simpleString(), field.metadata.get("comment", ""))
             for field in frame.schema
@@ -91,6 +93,12 @@ class SparkEngine(DatabaseEngine):
         cells = ", ".join(f"given[{place}] AS {name}" for place, name in enumerate(columns))
         listed = f"EXPLODE(FROM_JSON('{rows}', 'ARRAY<ARRAY<BIGINT>>')) AS listed(given)"
         return self._placeholder(f"(SELECT {cells} FROM {listed})")
+
+    def user_expression(self, sql: str, dialect: str | None) -> str:
+        return self._confined(parse_expression(sql, dialect or self.dialect))
+
+    def user_query(self, sql: str, dialect: str | None) -> str:
+        return self._confined(parse_query(sql, dialect or self.dialect))
 
     def stage(self, sql: str) -> str:
         native = self.native(sql)
@@ -113,13 +121,6 @@ class SparkEngine(DatabaseEngine):
             if self._is_remote:  # otherwise, stop would end every session of this process
                 self.session.stop()
 
-    def _begin(self) -> None:
-        for name, value in _SETTINGS.items():
-            self.session.conf.set(name, value)
-
-    def _timed_out(self, error: BaseException) -> bool:
-        return False  # Spark has no statement timeout
-
     def _with_row_numbers(self, table: Table) -> str:
         if table.name not in self._numbered:
             frame = self._frames[table.name]
@@ -140,6 +141,8 @@ class SparkEngine(DatabaseEngine):
         return name
 
     def _translate(self, node: exp.Expr) -> exp.Expr:
+        if isinstance(node, exp.Identifier):
+            return exp.Identifier(this=node.name, quoted=True)  # it may be reserved here
         if is_call(node, "EPOCH_US"):
             time = exp.Cast(this=node.expressions[0], to=exp.DataType.build("timestamptz"))
             return exp.Anonymous(this="UNIX_MICROS", expressions=[time])
@@ -147,14 +150,13 @@ class SparkEngine(DatabaseEngine):
             return exp.Anonymous(this="ARRAY_SIZE", expressions=[node.this])
         return _divide_safely(node)
 
-    def _adapt(self, tree: exp.Expr) -> exp.Expr:
-        """Hold a user's SQL to Spark's harmless built-in functions."""
+    def _confined(self, tree: exp.Expr) -> str:
+        """A user's SQL, held to the source's tables and to Spark's harmless built-in functions."""
+        stored_tables(tree, self._places, lambda name: name.name.lower())
         for node in tree.walk():
             if self._is_unsafe(node):
                 raise refusal(node)
-        for table in tree.find_all(exp.Table):
-            table.set("db", None)  # a temporary view is in no database
-        return rewrite_upwards(tree, _divide_safely)
+        return self._placeholder(f"({self._text(rewrite_upwards(tree, _divide_safely))})")
 
     def _is_unsafe(self, node: exp.Expr) -> bool:
         if isinstance(node, exp.Table):
@@ -171,6 +173,9 @@ class SparkEngine(DatabaseEngine):
     @cached_property
     def _built_in(self) -> set[str]:
         return {name for (name,) in self._send("SHOW SYSTEM FUNCTIONS")[1]}
+
+    def _run(self, sql: str) -> tuple[int, list[tuple[Any, ...]]]:
+        return self._send(self.native(sql))
 
     def _send(self, native: str) -> tuple[int, list[tuple[Any, ...]]]:
         # On this thread, pyspark would hold Ctrl-C back until the job is done.
@@ -275,3 +280,7 @@ def _divide_safely(node: exp.Expr) -> exp.Expr:
     if isinstance(node, exp.Div):
         return exp.Anonymous(this="TRY_DIVIDE", expressions=[node.this, node.expression])
     return node
+
+
+def _plain(value: Any) -> Any:
+    return float(value) if isinstance(value, Decimal) else value

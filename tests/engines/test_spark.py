@@ -10,7 +10,7 @@ from datetime import datetime
 
 import pytest
 
-from schemalint.engines.sql import quote, scramble, to_micros
+from schemalint.engines.sql import DAY, quote, scramble, to_micros
 from schemalint.errors import ConfigError, SourceError
 from schemalint.sources.spark import read_spark
 from tests.databases import FORUM_KEYS, Database, forum, write_parquet
@@ -211,3 +211,16 @@ def test_an_audit_finds_what_it_finds_in_the_files(spark, tmp_path):
     files.config.write_text(files.config.read_text().replace('"data"', f'"{spec}"'))
     assert any("posts.echo" in finding for finding in expected)
     assert findings() == expected
+
+
+def test_a_label_query_reads_our_cut_of_a_table(lake):
+    _, engine = lake
+    query = engine.user_query(
+        "SELECT COUNT(*), MAX(t.timestamp + INTERVAL '2 days') FROM timestamps t, visits", "duckdb"
+    )
+    [(rows, time)] = engine.rows(
+        f'WITH timestamps AS (SELECT MAKE_TIMESTAMP({to_micros(MOMENT)}) AS "timestamp"), '
+        f"visits AS (SELECT * FROM {engine.table('visits')} AS r WHERE year = 2021) "
+        f"SELECT * FROM {query} AS labels"
+    )
+    assert (rows, to_micros(time)) == (2, to_micros(MOMENT) + 2 * DAY)
