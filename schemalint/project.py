@@ -54,7 +54,7 @@ def load_project(sources: Sequence[str] = (), options: ProjectOptions | None = N
             "No source was given. Name a .sql file, a database, data files or a RelBench "
             "dataset, or list them under sources in schemalint.toml."
         )
-    source = read_sources(specs, options.get("dialect") or settings.dialect)
+    source = read_sources(specs, options.get("dialect") or settings.dialect, settings.files)
     _settle_structure(source, settings)
     return _with_tasks(source, settings, options)
 
@@ -95,7 +95,9 @@ def _settle_structure(source: Source, settings: Config) -> None:
     with located(settings.path):
         declared_times = declare_structure(source.schema, settings.tables)
         if not source.complete:
-            infer_structure(source.schema, declared_times, _vocabulary(settings))
+            infer_structure(
+                source.schema, declared_times, _vocabulary(settings), source.undeclared_rows
+            )
         settle_foreign_keys(source.schema, settings.tables)
 
 

@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import Any, TypeVar
 
 from schemalint.config.additions import add_declarations
+from schemalint.config.csv import read_file_settings
 from schemalint.config.section import Section, header_locations, located
 from schemalint.config.settings import (
     GLOB_KEYS,
@@ -33,6 +34,7 @@ _TOP_KEYS = (
     "version",
     "sources",
     "dialect",
+    "csv",
     "tables",
     "tasks",
     "declare",
@@ -76,10 +78,11 @@ def parse_config(content: bytes, path: Path) -> Config | None:
         try:
             text = content.decode("utf-8-sig")
             values: Any = tomllib.loads(text)
-        except ValueError as error:
+        except (ValueError, RecursionError) as error:
             raise ConfigError(f"This is not valid TOML in UTF-8: {error}.") from error
         if path.name == "pyproject.toml":
-            values = values.get("tool", {}).get("schemalint")
+            tools = values.get("tool")
+            values = tools.get("schemalint") if isinstance(tools, dict) else None
         return None if values is None else _config(values, path, text)
 
 
@@ -95,6 +98,7 @@ def _config(values: object, path: Path, text: str) -> Config:
         path=path,
         sources=tuple(resolve_spec(spec, path.parent) for spec in section.names("sources")),
         dialect=section.text("dialect"),
+        files=read_file_settings(section),
         assumptions=_assumptions(section),
         tables=_each(section, "tables", _table),
         tasks=tasks,

@@ -9,6 +9,7 @@ from schemalint.model.finding import Severity
 from schemalint.model.report import Stage
 from schemalint.model.schema import Location
 from schemalint.model.task import TaskType
+from schemalint.sources.files.settings import FileSettings
 
 GLOB_KEYS = ("known", "not_known", "unread", "not_followed")
 
@@ -90,6 +91,7 @@ class Config:
     path: Path | None = None  # None where there is no file
     sources: tuple[str, ...] = ()
     dialect: str | None = None
+    files: FileSettings = field(default_factory=FileSettings)
     assumptions: Assumptions = Assumptions()
     tables: dict[str, TableSettings] = field(default_factory=dict)
     tasks: dict[str, TaskSettings] = field(default_factory=dict)

@@ -7,15 +7,19 @@ from pathlib import Path
 from schemalint.errors import SourceError
 from schemalint.model.schema import Schema, Skipped, TableKind, match_name
 from schemalint.sources.dbt import find_artifacts
+from schemalint.sources.files.settings import FileSettings
 from schemalint.sources.source import Source
+from schemalint.sources.spark import is_spark_source, read_spark
 
 _HUB_NAME = re.compile(r"rel-[\w-]+|[\w-]+/[\w-]+(/[\w-]+)*")
-_SQLITE_HEADER = b"SQLite format 3\0"
 _MODELS = re.compile(r"[^\W\d][\w.]*:[^\W\d][\w.]*")
+_ENVIRONMENT = "env:"
 STANDARD_INPUT = "-"
 
 
-def read_sources(specs: Sequence[str], dialect: str | None) -> Source:
+def read_sources(
+    specs: Sequence[str], dialect: str | None, files: FileSettings | None = None
+) -> Source:
     """A schema can come with data files; a database or a RelBench data set stands alone."""
     if not specs:
         raise SourceError("No source was given. Name one, or set sources in schemalint.toml.")
@@ -23,13 +27,15 @@ def read_sources(specs: Sequence[str], dialect: str | None) -> Source:
         for spec in specs:
             if (whole := _read_whole(spec, alone=len(specs) == 1)) is not None:
                 return whole
-        return _read_parts(specs, dialect)
+        return _read_parts(specs, dialect, files or FileSettings())
     except OSError as error:
         raise SourceError(f"{error.filename} could not be read: {error.strerror}.") from error
 
 
 def resolve_spec(spec: str, folder: Path) -> str:
     """A source that is written relative to `folder`, as the working directory sees it."""
+    if spec.startswith(_ENVIRONMENT) or is_spark_source(spec):
+        return spec
     scheme, is_url, rest = spec.partition("://")
     if is_url:
         names_a_file = scheme.partition("+")[0] in ("sqlite", "duckdb") and rest.startswith("/")
@@ -42,28 +48,33 @@ def resolve_spec(spec: str, folder: Path) -> str:
 def names_models(spec: str) -> bool:
     """Whether the source is `module:Base` or `folder/module:Base`, so that reading it runs code."""
     path = Path(spec)
+    if spec.startswith(_ENVIRONMENT) or is_spark_source(spec):
+        return False
     return "://" not in spec and bool(_MODELS.fullmatch(path.name)) and not path.exists()
 
 
 def _read_whole(spec: str, *, alone: bool) -> Source | None:
     """Read a source that is a whole database; None for the kinds that can be mixed."""
     path = Path(spec)
-    is_url = "://" in spec
+    is_spark = is_spark_source(spec)
+    is_url = is_spark or "://" in spec or spec.startswith(_ENVIRONMENT)
     is_hub = not is_url and not path.exists() and is_hub_name(spec, Path())
     is_dataset = not is_url and (path / "manifest.yaml").is_file()
-    if not (is_url or is_hub or is_dataset or _is_sqlite(path)):
+    if not (is_url or is_hub or is_dataset or _is_database_file(path)):
         return None
     if not alone:
         raise SourceError(
             "A database or a RelBench data set must be the only source. Give it alone."
         )
+    if is_spark:
+        return read_spark(spec)
     if is_hub or is_dataset:
         from schemalint.sources import relbench
 
         return relbench.read_hub_dataset(spec) if is_hub else relbench.read_dataset(path)
-    from schemalint.sources.live import read_database
+    from schemalint.sources.live import read_database, url_from_environment
 
-    return read_database(spec if is_url else path)
+    return read_database((url_from_environment(spec) or spec) if is_url else path)
 
 
 def is_hub_name(spec: str, folder: Path) -> bool:
@@ -71,14 +82,15 @@ def is_hub_name(spec: str, folder: Path) -> bool:
     return bool(_HUB_NAME.fullmatch(spec)) and not (folder / spec.partition("/")[0]).exists()
 
 
-def _is_sqlite(path: Path) -> bool:
-    if not path.is_file():
+def _is_database_file(path: Path) -> bool:
+    if not path.is_file() or path.suffix.lower() == ".sql":
         return False
-    with path.open("rb") as file:
-        return file.read(len(_SQLITE_HEADER)) == _SQLITE_HEADER
+    from schemalint.sources.live import is_database_file
+
+    return is_database_file(path)
 
 
-def _read_parts(specs: Sequence[str], dialect: str | None) -> Source:
+def _read_parts(specs: Sequence[str], dialect: str | None, settings: FileSettings) -> Source:
     from schemalint.sources.files import find_tables, read_files
 
     models = [spec for spec in specs if names_models(spec)]
@@ -98,8 +110,8 @@ def _read_parts(specs: Sequence[str], dialect: str | None) -> Source:
         if not found_scripts and not found_tables:
             raise SourceError(
                 f"{path} is no source that can be read. Give .sql, CSV or Parquet files or their "
-                "folder, a SQLite file, a database URL, SQLAlchemy models as module:Base, dbt's "
-                "target folder or a RelBench data set."
+                "folder, a SQLite or DuckDB file, a database URL, SQLAlchemy models as "
+                "module:Base, dbt's target folder or a RelBench data set."
             )
         scripts += found_scripts
         for name, files in found_tables:
@@ -114,8 +126,10 @@ def _read_parts(specs: Sequence[str], dialect: str | None) -> Source:
         if not tables:
             return Source(names, declared)
         tables = {declared.match_table(name) or name: files for name, files in tables.items()}
-    found, engine = read_files(tables)
-    return Source(names, _with_rows(declared, found) if declared else found, [], lambda: engine)
+    found, engine = read_files(tables, settings)
+    if declared:
+        return Source(names, _with_rows(declared, found), [], lambda: engine)
+    return Source(names, found, [], lambda: engine, undeclared_rows=engine)
 
 
 def _find_scripts(path: Path) -> list[Path]:

@@ -18,3 +18,4 @@ class Source:
     tasks: list[Task] = field(default_factory=list)
     connect: "Callable[[], Engine] | None" = None  # None where there are no rows, as in DDL
     complete: bool = False  # keys and time columns are all stated, so none is to be inferred
+    undeclared_rows: "Engine | None" = None  # data files with no schema, to infer one from

@@ -1,5 +1,6 @@
 """CSV and Parquet files, read through DuckDB. A file's table is named by its stem."""
 
+import re
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -8,6 +9,7 @@ from schemalint.errors import QueryError, SourceError, needs_extra
 from schemalint.model.schema import Column, Schema, Table
 from schemalint.sources.files.csv import add_csv
 from schemalint.sources.files.parquet import add_parquet
+from schemalint.sources.files.settings import CsvSettings, FileSettings
 from schemalint.sources.value_kinds import value_kind
 
 if TYPE_CHECKING:
@@ -15,6 +17,7 @@ if TYPE_CHECKING:
 
 _CSV_SUFFIXES = (".csv", ".tsv", ".csv.gz", ".tsv.gz")
 _PARQUET_SUFFIXES = (".parquet", ".pq")
+_PART = re.compile(r"[^=]+=|part[-._]\d|data_\d")  # as Spark, Arrow, Dask and DuckDB name them
 
 
 def table_name(path: Path) -> str | None:
@@ -31,29 +34,41 @@ def find_tables(path: Path) -> list[tuple[str, list[Path]]]:
     """The tables in a file or folder, each with its files. A folder of Parquet parts is one."""
     if path.is_file():
         return [(name, [path])] if (name := table_name(path)) else []
+    entries = [entry for entry in sorted(path.iterdir()) if not _is_bookkeeping(entry)]
+    if all(_PART.match(entry.name) for entry in entries) and (parts := _parts(path)):
+        return [(table_name(path) or path.resolve().name, parts)]
     tables = []
-    for entry in sorted(path.iterdir()):
+    for entry in entries:
         if entry.is_file():
             tables += find_tables(entry)
-        elif parts := sorted(part for part in entry.rglob("*") if _is_parquet(part)):
+        elif parts := _parts(entry):
             tables.append((table_name(entry) or entry.name, parts))
     return tables
 
 
-def read_files(tables: Mapping[str, Sequence[Path]]) -> "tuple[Schema, DuckDBEngine]":
-    """The files' columns, and an engine that can read those files and nothing else."""
+def read_files(
+    tables: Mapping[str, Sequence[Path]], settings: FileSettings | None = None
+) -> "tuple[Schema, DuckDBEngine]":
+    """The files' columns, and an engine that can read those files and nothing else.
+
+    Without settings, Parquet keeps its stored types, which a data set's own queries rely on.
+    """
     with needs_extra("probes", "Reading CSV and Parquet files"):
         from schemalint.engines.duckdb import DuckDBEngine
 
     engine, schema, readable = DuckDBEngine(), Schema(dialect="duckdb"), []
     for name, given in tables.items():
         paths = [path.absolute() for path in given]
+        own = settings.of(name) if settings else None
         try:
             if _is_parquet(paths[0]):
-                types = add_parquet(engine, name, paths)
+                types = add_parquet(engine, name, paths, own, schema.skipped)
                 readable += paths
             else:
-                types = add_csv(engine, name, paths[0], schema.skipped)
+                types = add_csv(engine, name, paths[0], own or CsvSettings(), schema.skipped)
+        except SourceError:
+            engine.close()
+            raise
         except QueryError as error:
             engine.close()
             cause = str(error).strip().partition("\n")[0]
@@ -62,6 +77,22 @@ def read_files(tables: Mapping[str, Sequence[Path]]) -> "tuple[Schema, DuckDBEng
         schema.tables[name] = Table(name, columns)
     engine.confine(readable)
     return schema, engine
+
+
+def _parts(folder: Path) -> list[Path]:
+    return sorted(
+        part
+        for part in folder.rglob("*")
+        if _is_parquet(part)
+        and not any(
+            p.name.startswith((".", "_temporary", "_delta_log"))
+            for p in part.relative_to(folder).parents
+        )
+    )
+
+
+def _is_bookkeeping(path: Path) -> bool:
+    return path.name.startswith((".", "_")) and table_name(path) is None
 
 
 def _is_parquet(path: Path) -> bool:

@@ -1,136 +1,161 @@
-"""CSV files: DuckDB reads the bytes and the dialect, and each column is typed by all its values.
+"""CSV files: DuckDB reads the cells as text, and each column is then typed by all its values.
 
-DuckDB's own guesses come from a sample and are silently wrong on ordinary files.
+DuckDB's own types come from a sample, and its lax mode cuts long rows short, so neither is used.
 """
 
+import csv
 import glob
+import shutil
+import zlib
+from contextlib import suppress
 from pathlib import Path
-from typing import TYPE_CHECKING
+from tempfile import TemporaryDirectory
+from typing import TYPE_CHECKING, NamedTuple
 
 from schemalint.engines.sql import literal, quote
 from schemalint.errors import QueryError, SourceError
 from schemalint.model.schema import Skipped
-from schemalint.sources.files.spellings import MISSING, SPELLINGS, TEXT, Spelling
+from schemalint.sources.files.columns import ColumnReader
+from schemalint.sources.files.layout import Layout, encoding_of, find_layout, open_text
+from schemalint.sources.files.settings import CsvSettings
 
 if TYPE_CHECKING:
     from schemalint.engines.duckdb import DuckDBEngine
 
-_SNIFFED_ROWS = 20_480  # DuckDB's default
-_SCREENED_ROWS = 50
 _MOST_REJECTED = 0.01
+_TOTAL = r"(?i)((grand |sub)?totals?|sum|summe|gesamt|somme|suma):?"
+_SPACE = "' ' || chr(9) || chr(13) || chr(160)"
+
+
+class _Text(NamedTuple):
+    """Trimmed cells in columns c0, c1, ..., and the rows that did not fit them."""
+
+    relation: str
+    kept: int
+    rejected: int
+    line: int | None  # of the first rejected row
+    cause: str | None
+    open_quote: int | None  # the line of a quote that may have swallowed later rows
 
 
 def add_csv(
-    engine: "DuckDBEngine", name: str, path: Path, skipped: list[Skipped]
+    engine: "DuckDBEngine", name: str, path: Path, settings: CsvSettings, skipped: list[Skipped]
 ) -> list[tuple[str, str]]:
     """Add the file as a table, and return its columns with their types."""
-    text = _read_text(engine, path, skipped)
-    spellings = {
-        column: _choose(path, column, fitting)
-        for column, fitting in _fitting_spellings(engine, text).items()
-    }
-    cells = (
-        f"{spelling.read(_value(quote(column), spelling))} AS {quote(column)}"
-        for column, spelling in spellings.items()
-    )
-    typed = engine.stage(f"SELECT {', '.join(cells)} FROM {text}")
-    engine.rows(f"DROP TABLE {text}")
-    engine.add_table(name, ["*"], typed, "rowid")
-    return [(column, spelling.type) for column, spelling in spellings.items()]
+    try:
+        encoding = encoding_of(path, settings)
+        layout = find_layout(path, encoding, settings)
+        text = _read_text(engine, path, encoding, layout, settings)
+    except UnicodeError as error:
+        raise SourceError(
+            f"{path} is not {settings.encoding or 'UTF-8'} text. Name its encoding under [csv], "
+            'such as encoding = "cp1252", or save it again as UTF-8.'
+        ) from error
+    except (OSError, EOFError, zlib.error, csv.Error) as error:
+        raise SourceError(f"{path} could not be read. {error}") from error
+    if layout.skip and settings.skip is None:
+        why = f"the header is on line {layout.skip + 1}; if it is not, set skip under [csv]"
+        skipped.append(Skipped(f"the top of {path.name}", why))
+    _report_rejects(path, text, skipped)
+    _drop_total(engine, path, text.relation, skipped)
+
+    names = _names(engine, text.relation, layout.header)
+    reader = ColumnReader(engine, text.relation, path.name, names, settings, skipped)
+    readings = reader.read_all(layout.separator)
+    cells = ", ".join(f"{readings[cell].sql} AS {cell}" for cell in names)
+    typed = engine.stage(f"SELECT {cells} FROM {text.relation}")
+    engine.rows(f"DROP TABLE {text.relation}")
+    engine.add_table(name, [f"{cell} AS {quote(names[cell])}" for cell in names], typed, "rowid")
+    return [(column, readings[cell].type) for cell, column in names.items()]
 
 
 def _read_text(
-    engine: "DuckDBEngine", path: Path, skipped: list[Skipped], sample: int = _SNIFFED_ROWS
-) -> str:
-    """The cells as trimmed text. A row whose cells would land in the wrong columns is left out."""
-    if path.stat().st_size == 0:
-        raise SourceError(f"{path} is empty. A CSV file needs a header and rows.")
-    read = (
-        f"SELECT TRIM(COLUMNS(*)) FROM read_csv({literal(glob.escape(str(path)))}, header = true, "
-        f"all_varchar = true, hive_partitioning = false, sample_size = {sample}, "
-        "store_rejects = true, strict_mode"
+    engine: "DuckDBEngine", path: Path, encoding: str, layout: Layout, settings: CsvSettings
+) -> _Text:
+    if encoding == "utf-8-sig":
+        with suppress(QueryError):
+            if not (text := _scan(engine, path, layout, settings)).rejected:
+                return text
+            engine.rows(f"DROP TABLE {text.relation}")
+    # DuckDB's strict mode takes one kind of line end, and most encodings need a download.
+    with TemporaryDirectory(prefix="schemalint-") as folder:
+        copy = Path(folder, "plain.csv")
+        with open_text(path, encoding) as given, copy.open("w", encoding="utf-8") as plain:
+            shutil.copyfileobj(given, plain)
+        text = _scan(engine, copy, layout, settings)
+        if text.open_quote and not (other := _scan(engine, copy, layout, settings, "\\")).rejected:
+            return other
+        return text
+
+
+def _scan(
+    engine: "DuckDBEngine", path: Path, layout: Layout, settings: CsvSettings, escape: str = '"'
+) -> _Text:
+    cells = [f"c{place}" for place in range(len(layout.header))]
+    types = ", ".join(f"{cell}: 'VARCHAR'" for cell in cells)
+    packing = "gzip" if path.suffix.lower() == ".gz" else "none"
+    mark, escape = ('"', escape) if settings.quoted else ("", "")
+    engine.rows("DROP TABLE IF EXISTS reject_errors; DROP TABLE IF EXISTS reject_scans")
+    relation = engine.stage(
+        f"SELECT * FROM (SELECT TRIM(COLUMNS(*), {_SPACE}) "
+        f"FROM read_csv({literal(glob.escape(str(path)))}, auto_detect = false, header = true, "
+        f"columns = {{{types}}}, "
+        f"skip = {layout.skip}, delim = {literal(layout.separator)}, quote = {literal(mark)}, "
+        f"escape = {literal(escape)}, compression = '{packing}', "
+        "hive_partitioning = false, strict_mode = true, store_rejects = true)) "
+        f"WHERE CONCAT({', '.join(cells)}) <> ''"
     )
-    try:
-        text = engine.stage(f"{read} = true)")
-    except QueryError:  # only the lax mode takes mixed line ends, but it cuts long rows short
-        text = engine.stage(f"{read} = false)")
-    rejected, line, cause, kept = engine.row(
-        "SELECT COUNT(DISTINCT line), MIN(line), ARG_MIN(error_type, line), "
-        f"(SELECT COUNT(*) FROM {text}) FROM reject_errors"
+    counts = engine.row(
+        f"SELECT (SELECT COUNT(*) FROM {relation}), COUNT(DISTINCT line), MIN(line), "
+        "ARG_MIN(error_type, line), MIN(line) FILTER (error_type = 'UNQUOTED VALUE') "
+        "FROM reject_errors "
+        f"WHERE TRIM(csv_line, {_SPACE} || chr(10) || {literal(layout.separator)}) <> ''"
     )
     engine.rows("DROP TABLE reject_errors; DROP TABLE reject_scans")
-    if (
-        rejected and 0 < sample <= kept + rejected
-    ):  # the first quoted cell may lie beyond the sample
-        engine.rows(f"DROP TABLE {text}")
-        return _read_text(engine, path, skipped, sample=-1)
-    if rejected:
-        rows = f"{rejected:,} of {rejected + kept:,} rows of {path.name}"
-        why = f"line {line} is the first: {cause.lower()}"
-        if rejected > _MOST_REJECTED * (rejected + kept):
-            raise SourceError(f"{rows} could not be read; {why}. Save it again as UTF-8 CSV.")
-        skipped.append(Skipped(rows, why))
-    return text
+    return _Text(relation, *counts)
 
 
-def _value(cell: str, spelling: Spelling | None = None) -> str:
-    if spelling is TEXT:  # where NA can be a country and None a category
-        return f"CASE WHEN {cell} NOT IN ('', '\\N', 'NULL') THEN {cell} END"
-    missing = ", ".join(map(literal, MISSING))
-    return f"CASE WHEN {cell} NOT IN ({missing}) THEN {cell} END"
-
-
-def _fits(spelling: Spelling, value: str) -> str:
-    return f"BOOL_AND(CASE WHEN {value} IS NOT NULL THEN {spelling.fits(value)} END)"
-
-
-def _fitting_spellings(engine: "DuckDBEngine", text: str) -> dict[str, list[Spelling]]:
-    """Per column, the spellings that every value has. The first rows rule most of them out."""
-    columns = [row[0] for row in engine.rows(f"DESCRIBE {text}")]
-    cells = ", ".join(map(quote, columns))
-    first_rows = (
-        f"SELECT UNNEST(range({len(columns)})) AS place, UNNEST([{cells}]) AS cell "
-        f"FROM (FROM {text} LIMIT {_SCREENED_ROWS})"
-    )
-    screened = engine.rows(
-        f"SELECT place, {', '.join(_fits(spelling, 'value') for spelling in SPELLINGS)} "
-        f"FROM (SELECT place, {_value('cell')} AS value FROM ({first_rows})) GROUP BY place"
-    )
-    candidates = [
-        (columns[place], spelling)
-        for place, *verdicts in screened
-        for spelling, fits in zip(SPELLINGS, verdicts, strict=True)
-        if fits is not False
-    ]
-    fitting: dict[str, list[Spelling]] = {column: [] for column in columns}
-    # A column's first candidate nearly always holds. Both date orders must be tried, to tell.
-    first = dict(reversed(candidates))
-    likely = [(c, s) for c, s in candidates if s is first[c] or s.date_order]
-    for column, spelling in _holding(engine, text, likely):
-        fitting[column].append(spelling)
-    rest = [(c, s) for c, s in candidates if not (fitting[c] or s is first[c] or s.date_order)]
-    for column, spelling in _holding(engine, text, rest):
-        fitting[column].append(spelling)
-    return fitting
-
-
-def _holding(
-    engine: "DuckDBEngine", text: str, candidates: list[tuple[str, Spelling]]
-) -> list[tuple[str, Spelling]]:
-    """The pairs in which every value of the column has the spelling."""
-    if not candidates:
-        return []
-    columns = dict.fromkeys(quote(column) for column, _ in candidates)
-    tests = ", ".join(_fits(spelling, quote(column)) for column, spelling in candidates)
-    values = ", ".join(f"{_value(column)} AS {column}" for column in columns)
-    verdicts = engine.row(f"SELECT {tests} FROM (SELECT {values} FROM {text})")
-    return [pair for pair, fits in zip(candidates, verdicts, strict=True) if fits]
-
-
-def _choose(path: Path, column: str, fitting: list[Spelling]) -> Spelling:
-    if len({spelling.date_order for spelling in fitting} - {None}) > 1:
+def _report_rejects(path: Path, text: _Text, skipped: list[Skipped]) -> None:
+    if text.open_quote:
         raise SourceError(
-            f"{path}: the dates in column {column} could be day first or month first. "
-            "Write them as YYYY-MM-DD."
+            f"{path}: a quote on line {text.open_quote} does not close at the end of its cell. "
+            "Correct it, or set quoted = false under [csv] if quotes are ordinary characters."
         )
-    return fitting[0] if fitting else TEXT
+    if text.rejected:
+        rows = f"{text.rejected:,} of {text.rejected + text.kept:,} rows of {path.name}"
+        why = f"line {text.line} is the first: {str(text.cause).lower()}"
+        if text.rejected > _MOST_REJECTED * (text.rejected + text.kept):
+            raise SourceError(
+                f"{rows} could not be read; {why}. Give each row as many cells as the header, "
+                "or set separator or skip under [csv]."
+            )
+        skipped.append(Skipped(rows, why))
+
+
+def _drop_total(engine: "DuckDBEngine", path: Path, text: str, skipped: list[Skipped]) -> None:
+    """A last row that says Total where no other row does, and otherwise holds only numbers."""
+    last = engine.rows(f"SELECT rowid, * FROM {text} WHERE rowid = (SELECT MAX(rowid) FROM {text})")
+    if not last:
+        return
+    row, *cells = last[0]
+    filled = [(place, cell) for place, cell in enumerate(cells) if cell]
+    if len(filled) < 2 or any(letter.isalpha() for _, cell in filled[1:] for letter in cell):
+        return
+    says_total = f"regexp_full_match(c{filled[0][0]}, {literal(_TOTAL)})"
+    if engine.row(f"SELECT MIN(rowid) FROM {text} WHERE {says_total}") == (row,):
+        engine.rows(f"DELETE FROM {text} WHERE rowid = {row}")
+        skipped.append(Skipped(f"the last row of {path.name}", "it is a total"))
+
+
+def _names(engine: "DuckDBEngine", text: str, header: list[str]) -> dict[str, str]:
+    """A distinct name for each column. One with neither a name nor a value is left out."""
+    names: dict[str, str] = {}
+    taken: set[str] = set()
+    for place, given in enumerate(header):
+        if given or engine.rows(f"SELECT 1 FROM {text} WHERE c{place} <> '' LIMIT 1"):
+            name = given or f"column{place}"
+            while name.casefold() in taken:
+                name += "_1"
+            taken.add(name.casefold())
+            names[f"c{place}"] = name
+    return names

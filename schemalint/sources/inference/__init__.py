@@ -1,24 +1,35 @@
-"""Fill in the keys and time columns that a source leaves unsaid, from names and types."""
+"""Fill in the keys and time columns that a source leaves unsaid, from names, types and rows."""
 
 from collections.abc import Collection
+from typing import TYPE_CHECKING
 
 from schemalint.model.schema import Schema, TableKind
 from schemalint.sources.inference.composite import infer_composite_keys
 from schemalint.sources.inference.keys import Parents, primary_key
 from schemalint.sources.inference.naming import table_subjects
 from schemalint.sources.inference.polymorphic import infer_polymorphic_keys, report_open_keys
+from schemalint.sources.inference.row_keys import settle_foreign_keys, settle_primary_keys
+from schemalint.sources.inference.row_times import time_column_by_rows
 from schemalint.sources.inference.times import time_column
 from schemalint.vocabulary import Vocabulary
 
+if TYPE_CHECKING:
+    from schemalint.engines.engine import Engine
+
 
 def infer_structure(
-    schema: Schema, declared_times: Collection[str], vocabulary: Vocabulary | None = None
+    schema: Schema,
+    declared_times: Collection[str],
+    vocabulary: Vocabulary | None = None,
+    rows: "Engine | None" = None,
 ) -> None:
     """Add what is missing, marked as inferred. Tables in `declared_times` keep their time."""
     tables = [table for table in schema.tables.values() if table.kind is not TableKind.PARTITION]
     stored = [table for table in tables if table.kind is TableKind.TABLE]
     subjects = table_subjects(stored)
-    for table in stored:
+    if rows:
+        settle_primary_keys(rows, stored, subjects)
+    for table in () if rows else stored:
         if not table.primary_key and (key := primary_key(table, subjects[table.name])):
             table.primary_key, table.primary_key_inferred = (key,), True
     names = (name for table in tables for name in (table.name, *table.columns))
@@ -35,6 +46,10 @@ def infer_structure(
                 table.foreign_keys.append(link)
         if table.time_column is None and table.name not in declared_times:
             table.time_column = time_column(table, vocabulary, rewritten)
+            if rows and table.time_column is None:
+                table.time_column = time_column_by_rows(rows, table, vocabulary)
             table.time_inferred = table.time_column is not None
+    if rows:
+        settle_foreign_keys(rows, stored, schema.skipped)
     report_open_keys(schema)
     infer_composite_keys(stored, subjects)

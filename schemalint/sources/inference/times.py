@@ -5,7 +5,7 @@ from collections.abc import Set
 from schemalint.model.schema import Column, ColumnRef, Table, ValueKind
 from schemalint.vocabulary import Meaning, Vocabulary, words
 
-_NEVER_THE_ROW_TIME = {
+NEVER_THE_ROW_TIME = {
     Meaning.UPDATE,
     Meaning.PLAN,
     Meaning.BIOGRAPHY,
@@ -37,7 +37,7 @@ def _time_rank(table: Table, column: Column, vocabulary: Vocabulary) -> int | No
     if not (column.kind.is_time or Meaning.TIME in said):
         return None
     is_stamped = column.nullable is False and column.defaults_to_now
-    if said & _NEVER_THE_ROW_TIME:
+    if said & NEVER_THE_ROW_TIME:
         is_update = said & _UPDATE_STAMP and Meaning.FIRST not in said  # last_seen, not first_seen
         return 5 if is_stamped and not is_update else None
     rank = _name_rank(table, column, said, vocabulary)
