@@ -103,7 +103,7 @@ def _scan(
         f"skip = {layout.skip}, delim = {literal(layout.separator)}, quote = {literal(mark)}, "
         f"escape = {literal(escape)}, compression = '{packing}', "
         "hive_partitioning = false, strict_mode = true, store_rejects = true)) "
-        f"WHERE CONCAT({', '.join(cells)}) <> ''"
+        f"WHERE TRIM(CONCAT({', '.join(cells)}), '-') <> ''"
     )
     counts = engine.row(
         f"SELECT (SELECT COUNT(*) FROM {relation}), COUNT(DISTINCT line), MIN(line), "

@@ -73,7 +73,8 @@ def looks_like_number(value: str) -> str:
 
 def number(value: str, decimal: str) -> str:
     """The value as text that casts to a number, or null if it is none with that decimal mark."""
-    bare = f"TRIM(regexp_replace(translate({value}, '\u2212\u00a0\u202f\u2019', '-  '''), '{UNIT}', ''))"
+    ascii_marks = f"translate({value}, '\u2212\u00a0\u202f\u2019', '-  ''')"
+    bare = f"TRIM(regexp_replace({ascii_marks}, '{UNIT}', ''))"
     signed = rf"regexp_replace({bare}, '^\((.*)\)$|^(.*)-$', '-\1\2')"
     groups = "., '".replace(decimal, "")
     whole = rf"(0|[1-9]\d{{0,17}}|[1-9]\d?\d?([{groups}]\d{{3}}){{1,5}})"

@@ -22,6 +22,7 @@ _SAMPLED_VALUES = 500
 _INCLUDED = 0.9  # exports have dangling keys
 _INCLUDED_IF_NAMED = 0.5
 _REFUTED = 0.05
+_SPARSE = 0.5
 _SURPRISE = math.log(1e6)
 _FEWEST_DENSE_KEYS = 30  # below this, any code or count may fill the parent's range
 
@@ -195,7 +196,10 @@ def _evidence(sample: _Sample, match: _Match) -> tuple[int, float] | None:
     if sample.low is None or sample.high is None or not match.keys_in_range:
         return None
     density = match.keys_in_range / (sample.high - sample.low + 1)
-    if density < share and -match.found * math.log(density / share) >= _SURPRISE:
+    # Values that crowd at the low end of a range are included far more often than chance says.
+    is_sparse = density < (share if _is_identifier(column.name) else _SPARSE)
+    is_explained = share < 1 and not _is_identifier(column.name)  # by outliers past the last key
+    if is_sparse and not is_explained and -match.found * math.log(density / share) >= _SURPRISE:
         return 2, -density
     span = match.keys_in_range / match.keys
     if match.keys >= _FEWEST_DENSE_KEYS and share == 1:
