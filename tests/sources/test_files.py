@@ -110,3 +110,10 @@ def test_a_quote_that_first_appears_late_in_the_file(tmp_path):
     with closing(engine):
         assert engine.rows("FROM t WHERE a > 1") == [(2, "y,z"), (3, 'a"b')]
     assert not schema.skipped
+
+
+def test_a_spreadsheet_export(tmp_path):
+    text = "Report;;\n;;\nn;day;sum\n1;25.01.2023;1.234,5\n2;02.03.2023;7,25\nTotal;;1.241,75\n"
+    (tmp_path / "t.csv").write_text(text, encoding="utf-16")
+    rows = [(1, date(2023, 1, 25), 1234.5), (2, date(2023, 3, 2), 7.25)]
+    assert read(tmp_path / "t.csv")[1] == rows
