@@ -70,7 +70,7 @@ class ColumnReader:
 
     def read_times(self) -> dict[str, Reading]:
         """For a typed file, whose other text is meant as text. A doubt is reported, not fatal."""
-        found = {}
+        found: dict[str, Reading] = {}
         for cell, name in self.names.items():
             first = self._values(cell)
             (share,) = self.engine.row(

@@ -12,7 +12,7 @@ from collections import Counter
 from dataclasses import dataclass
 from itertools import islice
 from pathlib import Path
-from typing import TextIO
+from typing import Literal, TextIO
 
 from schemalint.errors import SourceError
 from schemalint.sources.files.settings import CsvSettings
@@ -67,7 +67,7 @@ def _is_gzip(path: Path) -> bool:
 
 def _rows(lines: list[str], separator: str, settings: CsvSettings) -> Rows:
     above = start = settings.skip or 0
-    quoting = csv.QUOTE_MINIMAL if settings.quoted else csv.QUOTE_NONE
+    quoting: Literal[0, 3] = csv.QUOTE_MINIMAL if settings.quoted else csv.QUOTE_NONE
     reader = csv.reader(lines[start:], delimiter=separator, quoting=quoting, skipinitialspace=True)
     rows = []
     for row in reader:
