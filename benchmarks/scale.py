@@ -77,15 +77,16 @@ def tall(rows: int) -> dict[str, str]:
     base = (
         f"SELECT i, CAST({owner} AS BIGINT) AS c, {uniform(3)} AS a, "
         f"{start} + to_seconds(i * {3 * YEAR} // {orders}) AS t0, "
-        f"CAST(IF(hash(i, 5) % 13 > 0, hash(i, 4) % 6, 0) AS BIGINT) AS events FROM range({orders}) r(i)"
+        f"CAST(IF(hash(i, 5) % 13 > 0, hash(i, 4) % 6, 0) AS BIGINT) AS events "
+        f"FROM range({orders}) r(i)"
     )
     label = f"CAST(a + {uniform(6)} > 1.3 AS INTEGER)"
     return {
         "o": f"SELECT i AS id, t0, c, a, {label} AS y, "
         f"t0 + to_seconds(3600 + hash(i, 7) % 864000) AS x1, 'k' || {label} AS x2, events AS x3 "
         f"FROM ({base})",
-        "e": f"SELECT o, c, t0 + to_seconds(60 + hash(o, n) % 500000) AS t0, {uniform(8, 'o, n')} AS v "
-        "FROM (SELECT id AS o, c, t0, UNNEST(range(x3)) AS n FROM o)",
+        "e": f"SELECT o, c, t0 + to_seconds(60 + hash(o, n) % 500000) AS t0, "
+        f"{uniform(8, 'o, n')} AS v FROM (SELECT id AS o, c, t0, UNNEST(range(x3)) AS n FROM o)",
         "c": f"SELECT i AS id, {start} - to_days(CAST(hash(i) % 900 AS INTEGER)) AS t0, "
         f"{uniform(9)} AS b, COALESCE(n, 0) AS x4 FROM range({customers}) r(i) "
         "LEFT JOIN (SELECT c, COUNT(*) AS n FROM o GROUP BY c) ON c = i ORDER BY i",
@@ -118,7 +119,8 @@ def audit(folder: Path, planted: set[str]) -> str:
     cpu = usage.ru_utime + usage.ru_stime
     return (
         f"{time.perf_counter() - started:.1f} | {cpu:.1f} | {usage.ru_maxrss / 2**20:.2f} | "
-        f"{int(err.split()[-1]):,} | {len(leaks & planted)} of {len(planted)} | {len(leaks - planted)}"
+        f"{int(err.split()[-1]):,} | {len(leaks & planted)} of {len(planted)} | "
+        f"{len(leaks - planted)}"
     )
 
 

@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 from decimal import Decimal
 
+from schemalint.disclosure import CELL_MARK
 from schemalint.engines.engine import Engine
 from schemalint.engines.sql import literal
 from schemalint.errors import DataError
@@ -50,6 +51,7 @@ def code_labels(engine: Engine, reach: Reach, relation: str, rows: int) -> Codin
     named = commonest[: MOST_CLASSES - 1] if len(commonest) > MOST_CLASSES else commonest
     spellings = sorted(spelling for _, spelling, _ in named)
     cases = " ".join(f"WHEN {literal(text)} THEN {index}" for index, text in enumerate(spellings))
+    cases += "" if numeric else f" {CELL_MARK}"
     sql = f"CAST(CASE CAST(label AS TEXT) {cases} ELSE {len(spellings)} END AS DOUBLE)"
     return Coding(type_, min(len(commonest), MOST_CLASSES), sql)
 

@@ -10,6 +10,7 @@ from schemalint.graph import Reach
 from schemalint.model.task import TableLabel
 from schemalint.probes.timespan import timespan
 
+_MOST_STATED_WINDOWS = 1_000_000
 _MOST_WINDOWS = 24  # where the task states no split; more would only repeat the same entities
 
 
@@ -32,6 +33,11 @@ def query_windows(engine: Engine, reach: Reach, label: TableLabel) -> list[Windo
     last = to_micros(task.as_of) if task.as_of else last
     if task.split_times:  # as RelBench lays them out
         validation, test = map(to_micros, task.split_times)
+        if (last - first) // step > _MOST_STATED_WINDOWS:
+            raise DataError(
+                f"The horizon of task {task.name} gives more than {_MOST_STATED_WINDOWS:,} "
+                "prediction times. Lengthen it, or store the labels."
+            )
         more = step * (label.evaluation_windows - 1)
         return [
             Window(list(range(validation - step, first - 1, -step)), test),

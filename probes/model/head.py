@@ -93,7 +93,8 @@ def _most_telling(values: Tensor, targets: Tensor, dimension_of: Tensor, linear:
     covariances = (targets - targets.mean(0)).T @ (values - values.mean(0))
     telling = (covariances.norm(dim=0) / values.std(0).clamp(min=1e-9))[dimension_of]
     telling[:linear] += telling.max()
-    return telling.topk(_MOST_FEATURES).indices.sort().values
+    kept: Tensor = telling.topk(_MOST_FEATURES).indices.sort().values
+    return kept
 
 
 class RidgeHead:

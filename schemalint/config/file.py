@@ -6,6 +6,7 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import Any, TypeVar
 
+from schemalint import limits
 from schemalint.config.additions import add_declarations
 from schemalint.config.csv import read_file_settings
 from schemalint.config.section import Section, header_locations, located
@@ -67,7 +68,7 @@ def load_config(path: Path | None, *, isolated: bool) -> Config:
 
 def _read(path: Path) -> Config | None:
     try:
-        return parse_config(path.read_bytes(), path)
+        return parse_config(limits.read_file(path, limits.SETTINGS_BYTES), path)
     except OSError as error:
         raise ConfigError(f"{path}: Cannot read the config file: {error.strerror}.") from error
 

@@ -3,6 +3,7 @@
 import json
 import tempfile
 from collections.abc import Iterable, Iterator, Mapping, Sequence
+from concurrent.futures import ThreadPoolExecutor, wait
 from contextlib import contextmanager
 from itertools import count
 from pathlib import Path
@@ -40,6 +41,7 @@ class DuckDBEngine(Engine):
                 "python_enable_replacements": False,
             }
         )
+        self._worker = ThreadPoolExecutor(1)
         self._confined = False
         self._definitions: dict[str, str] = {}  # of our own relations, oldest first
         self._serial = count()
@@ -66,13 +68,13 @@ class DuckDBEngine(Engine):
 
     def rows(self, sql: str) -> list[tuple[Any, ...]]:
         with _query_errors():
-            return self._connection.execute(sql).fetchall()
+            return self._execute(sql).fetchall()
 
     def arrays(self, sql: str) -> "list[np.ma.MaskedArray[Any, Any]]":
         import numpy as np
 
         with _query_errors():
-            columns = self._connection.execute(sql).fetchnumpy()
+            columns = self._execute(sql).fetchnumpy()
         return [np.ma.asarray(column) for column in columns.values()]
 
     def values(self, columns: Mapping[str, Sequence[int]]) -> str:
@@ -112,11 +114,22 @@ class DuckDBEngine(Engine):
         return sql
 
     def close(self) -> None:
+        self._worker.shutdown()
         self._connection.close()
         self._scratch.cleanup()
 
     def _with_row_numbers(self, table: Table) -> str:
         return f"{_OWN}.{quote(table.name)}"
+
+    def _execute(self, sql: str) -> duckdb.DuckDBPyConnection:
+        """On another thread, because DuckDB notices a signal only between its tasks."""
+        running = self._worker.submit(self._connection.execute, sql)
+        try:
+            return running.result()
+        finally:
+            while not running.done():
+                self._connection.interrupt()
+                wait([running], timeout=0.05)
 
     def _require_confinement(self) -> None:
         if not self._confined:

@@ -72,9 +72,10 @@ class SqliteEngine(SnapshotEngine):
         return self._placeholder(f"(SELECT {', '.join(cells)} FROM json_each({rows}) LIMIT -1)")
 
     def _row_number(self, table: Table) -> str:
-        if table.kind == TableKind.VIEW or table.name in self._without_rowid:
+        free = {"_rowid_", "rowid", "oid"} - {name.lower() for name in table.columns}
+        if table.kind == TableKind.VIEW or table.name in self._without_rowid or not free:
             return super()._row_number(table)
-        return self._placeholder("_rowid_")
+        return self._placeholder(min(free))
 
     def _translate(self, node: exp.Expr) -> exp.Expr:
         if is_call(node, "EPOCH_US"):

@@ -39,7 +39,7 @@ def state_at(
     with TemporaryDirectory(prefix="schemalint-") as folder:
         copies = revision.export(paths, Path(folder))
         try:
-            source = read_sources([str(copy) for copy in copies], dialect)
+            source = read_sources([str(copy) for copy in copies], dialect, config.files)
             return state_of(source, config, options, selection)
         except (SourceError, ConfigError):
             return State(Schema())  # nothing could be checked then, so every finding is new

@@ -11,6 +11,7 @@ from schemalint.model.report import HiddenBy, Stage, Stale
 from schemalint.model.schema import Location
 from schemalint.triage.coverage import Coverage
 from schemalint.triage.subjects import Excuse, Subject, subjects
+from schemalint.writing import write_whole
 
 VERSION = 1
 DEFAULT_NAME = "schemalint-baseline.json"
@@ -60,8 +61,9 @@ class Baseline:
         order = sorted(stages, key=lambda entry: [part or "" for part in entry])
         # One entry to a line, so that a diff shows what was accepted.
         lines = ",".join(f"\n    {json.dumps(e._asdict() | {'stage': stages[e]})}" for e in order)
+        text = f'{{\n  "version": {VERSION},\n  "entries": [{lines}\n  ]\n}}\n'
         try:
-            self.path.write_text(f'{{\n  "version": {VERSION},\n  "entries": [{lines}\n  ]\n}}\n')
+            write_whole(self.path, text.encode())
         except OSError as error:
             raise ConfigError(f"Cannot write {self.path}: {error.strerror}.") from error
         self._stages = stages

@@ -41,9 +41,11 @@ def add_parquet(
         readings = {cell: reader.as_time(cell, each) for cell, each in readings.items()}
     cells = [f"{reading.sql} AS {cell}" for cell, reading in readings.items()]
     row_number = "(CAST(file_index AS BIGINT) << 40) + file_row_number"
-    if any(glob.escape(str(path)) != str(path) for path in paths):
+    hides_it = {"file_index", "file_row_number"} & {name.lower() for name in names.values()}
+    if hides_it or any(glob.escape(str(path)) != str(path) for path in paths):
         # An escaped name is found by listing its folder, which a confined engine may not do.
-        source, row_number = engine.stage(f"FROM {source}"), "rowid"
+        row_number = "__schemalint_place"
+        source = engine.stage(f"SELECT *, ROW_NUMBER() OVER () - 1 AS {row_number} FROM {source}")
     engine.add_table(name, cells, source, row_number)
     return [(names[cell], reading.type) for cell, reading in readings.items()]
 
