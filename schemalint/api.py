@@ -64,7 +64,8 @@ def audit(
     with ExitStack() as stack:
         snapshot = None
         if specs := _specs(previous or ()):
-            older = read_sources(specs, options.get("dialect") or project.config.dialect)
+            dialect = options.get("dialect") or project.config.dialect
+            older = read_sources(specs, dialect, project.config.files)
             if older.connect is None:
                 raise SourceError("--previous needs rows, and DDL has none. Give an older export.")
             snapshot = Snapshot(older.schema, stack.enter_context(closing(older.connect())))

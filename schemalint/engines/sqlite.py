@@ -67,7 +67,7 @@ class SqliteEngine(SnapshotEngine):
 
     def values(self, columns: Mapping[str, Sequence[int]]) -> str:
         rows = literal(json.dumps(list(zip(*columns.values(), strict=True))))
-        cells = (f"value ->> {place} AS {name}" for place, name in enumerate(columns))
+        cells = (f"CAST(value ->> {place} AS INTEGER) AS {name}" for place, name in enumerate(columns))
         # LIMIT keeps SQLite from parsing the JSON anew inside a join.
         return self._placeholder(f"(SELECT {', '.join(cells)} FROM json_each({rows}) LIMIT -1)")
 
@@ -78,6 +78,9 @@ class SqliteEngine(SnapshotEngine):
         return self._placeholder(min(free))
 
     def _translate(self, node: exp.Expr) -> exp.Expr:
+        if isinstance(node, exp.CTE):
+            # Inlined, its joins would have no index, and SQLite would try every pair of rows.
+            node.set("materialized", True)
         if is_call(node, "EPOCH_US"):
             return exp.Var(this=_micros(self._text(node.expressions[0])))
         if isinstance(node, exp.UnixToTime):  # MAKE_TIMESTAMP(microseconds)
