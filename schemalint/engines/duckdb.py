@@ -43,7 +43,7 @@ class DuckDBEngine(Engine):
         )
         self._worker = ThreadPoolExecutor(1)
         self._confined = False
-        self._definitions: dict[str, str] = {}  # of our own relations, oldest first
+        self._definitions: dict[str, str] = {}
         self._serial = count()
         self.rows(f"SET TimeZone = 'UTC'; SET enable_progress_bar = false; CREATE SCHEMA {_OWN}")
 
@@ -108,10 +108,9 @@ class DuckDBEngine(Engine):
         self._definitions[name] = f"({sql})"
         return name
 
-    def standalone(self, sql: str) -> str:
-        for name, definition in reversed(self._definitions.items()):
-            sql = sql.replace(name, definition)
-        return sql
+    def table(self, name: str) -> str:
+        # Our common table expressions start with two underscores, and would hide a namesake.
+        return f"main.{quote(name)}" if name.startswith("__") else quote(name)
 
     def close(self) -> None:
         self._worker.shutdown()

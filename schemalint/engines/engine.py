@@ -6,6 +6,7 @@ return `str` give a fragment to place in such SQL.
 
 from abc import ABC, abstractmethod
 from collections.abc import Mapping, Sequence
+from types import MappingProxyType
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 from schemalint.engines.sql import SECOND, equal_on, literal, quote
@@ -27,6 +28,7 @@ class Numbered(NamedTuple):
 
 class Engine(ABC):
     dialect: str  # sqlglot's name for it
+    _definitions: Mapping[str, str] = MappingProxyType({})  # of our own relations, oldest first
 
     @abstractmethod
     def rows(self, sql: str) -> list[tuple[Any, ...]]: ...
@@ -74,6 +76,8 @@ class Engine(ABC):
 
     def standalone(self, sql: str) -> str:
         """Portable SQL as a user can run it, given only the tables under their names."""
+        for name, definition in reversed(list(self._definitions.items())):
+            sql = sql.replace(name, definition)
         return self.native(sql)
 
     def row(self, sql: str) -> tuple[Any, ...]:

@@ -11,7 +11,7 @@ from sqlglot import exp
 
 from schemalint.engines.database import is_call, rewrite_upwards
 from schemalint.engines.snapshot import STATEMENT_SECONDS, SnapshotEngine
-from schemalint.engines.sql import SECOND, literal
+from schemalint.engines.sql import SECOND, literal, quote
 from schemalint.engines.user_tables import Place
 from schemalint.model.schema import Schema, Table, TableKind, ValueKind
 
@@ -32,6 +32,7 @@ class SqliteEngine(SnapshotEngine):
         seconds: float = STATEMENT_SECONDS,
     ) -> None:
         super().__init__(database, places, seconds)
+        self._definitions: dict[str, str] = {}
         self._time_names = {"timestamp"} | {
             column.name.casefold()
             for table in schema.tables.values()
@@ -62,12 +63,21 @@ class SqliteEngine(SnapshotEngine):
         if self._timed_out(error) and not self._is_overdue():
             raise KeyboardInterrupt  # the driver swallowed it in the progress handler
 
+    def stage(self, sql: str) -> str:
+        """SQLite keeps temporary tables in a private file, apart from the user's database."""
+        name = f"temp.{quote(f'__staged_{len(self._definitions)}')}"
+        self._send(f"CREATE TABLE {name} AS {self.native(sql)}")
+        self._definitions[name] = f"({sql})"
+        return name
+
     def micros(self, time: str, kind: ValueKind = ValueKind.TIMESTAMP) -> str:
         return super().micros(time, kind if kind.is_number else ValueKind.TIMESTAMP)
 
     def values(self, columns: Mapping[str, Sequence[int]]) -> str:
         rows = literal(json.dumps(list(zip(*columns.values(), strict=True))))
-        cells = (f"CAST(value ->> {place} AS INTEGER) AS {name}" for place, name in enumerate(columns))
+        cells = (
+            f"CAST(value ->> {place} AS INTEGER) AS {name}" for place, name in enumerate(columns)
+        )
         # LIMIT keeps SQLite from parsing the JSON anew inside a join.
         return self._placeholder(f"(SELECT {', '.join(cells)} FROM json_each({rows}) LIMIT -1)")
 

@@ -53,6 +53,16 @@ def test_strong_honest_columns_pass(tmp_path, kind):
     assert leaks(audit(tmp_path, tables, SHOP)) == {}
 
 
+def test_a_category_that_puts_the_label_in_clusters_passes(tmp_path):
+    tables = shop()
+    add(
+        tables["t"],
+        x=lambda _, draw: draw.randrange(4),
+        y=lambda row, d: row["x"] + d.gauss(0, 0.1),
+    )
+    assert leaks(audit(tmp_path, tables, SHOP)).get("t.x", ("", ""))[0] != "target-form"
+
+
 def test_a_copy_is_found_on_few_rows(tmp_path):
     tables = shop(rows=100)
     add(tables["t"], x=lambda row, _: row["y"])

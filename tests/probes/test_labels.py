@@ -174,4 +174,5 @@ def test_an_inferred_key_that_repeats_is_withdrawn(tmp_path, engine):
     report = Database.write(tmp_path, tables, '[tasks.t]\ntarget = "t.y"', engine).audit()
     assert sum(report.tasks[0].labels.labelled.values()) == 60
     assert report.schema.tables["t"].primary_key == ()
-    assert any("inferred key" in skipped.what for skipped in report.skipped)
+    # In files, a key is inferred from the rows, so this one never was.
+    assert any("inferred key" in s.what for s in report.skipped) == (engine == "sqlite")

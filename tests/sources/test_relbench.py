@@ -61,7 +61,7 @@ def dataset(tmp_path):
             "shop": draw.randrange(12),
             "sold_on": day(i / 4),
             "price": draw.choice([float("nan"), *range(1, 30)]) * 1.0,
-            "refunded_at": day(i / 4 + 9),
+            "refunded_at": day(i / 4 + draw.uniform(1, 20)),
         }
         for i in range(600)
     ]

@@ -131,7 +131,7 @@ def test_a_baseline_keeps_what_a_run_could_not_have_found():
 
 def test_an_audit_is_triaged_too():
     rows = (
-        f"{n},2024-01-{n % 28 + 1:02},{n % 3 == 0},2024-03-{n % 9 + 1:02}\n" for n in range(600)
+        f"{n},2024-01-{n % 28 + 1:02},{n % 3 == 0},2024-03-{n % 5 + 1:02}\n" for n in range(600)
     )
     Path("orders.csv").write_text("id,created_at,returned,delivered_at\n" + "".join(rows))
     configure(end=SUPPRESS.replace("*.delivered_at", "*.gone"))
@@ -141,6 +141,8 @@ def test_an_audit_is_triaged_too():
     assert run(*audit, command="audit").exit_code == 1
     configure(end=SUPPRESS)
     assert report(*audit, command="audit")["hidden_counts"]["config"] == 1
+    assert run(*audit, command="audit").exit_code == 1  # the rows prove it under another rule
+    configure(end=SUPPRESS + SUPPRESS.replace("post-timestamp", "late-value"))
     assert run(*audit, command="audit").exit_code == 0
 
 

@@ -84,7 +84,7 @@ def forms(column: Side, label: Side) -> Iterator[Form]:
     if len(y[0]) <= _MOST_BANDS and column.is_ordered and not np.isnan(x[0]).any():
         yield _bands(column, label, "gives the label by thresholds")
     if len(x[0]) <= _MOST_BANDS and label.is_ordered:
-        yield _bands(label, column, "is the label cut at thresholds")
+        yield _bands(label, column, "is the label cut at thresholds", is_cut=True)
 
 
 def _function(source: Side, target: Side, claim: str) -> Form:
@@ -95,13 +95,15 @@ def _function(source: Side, target: Side, claim: str) -> Form:
     return Form(claim, f"({holds})", errors, minority(wanted) - len(inputs))
 
 
-def _bands(ordered: Side, banded: Side, claim: str) -> Form:
+def _bands(ordered: Side, banded: Side, claim: str, *, is_cut: bool = False) -> Form:
     """Each value of one side owns an interval of the other."""
     values, index = codes(banded.values)
     order = np.argsort([np.median(ordered.values[index == code]) for code in range(len(values))])
     band = np.argsort(order)[index]
     cuts = sorted(best_cut(ordered.values, band > place)[0] for place in range(len(values) - 1))
     errors = int((np.searchsorted(cuts, ordered.values) != band).sum())
+    if is_cut and _lie_in_troughs(ordered.values, cuts):
+        errors = len(band)
     *inner, last = (f"CASE WHEN {banded.equals(values[code])} THEN 1 ELSE 0 END" for code in order)
     cases = (
         f"WHEN {ordered.sql} <= {constant(c)} THEN {own}"
@@ -110,6 +112,18 @@ def _bands(ordered: Side, banded: Side, claim: str) -> Form:
     return Form(
         claim, f"CASE {' '.join(cases)} ELSE {last} END = 1", errors, minority(index) - len(cuts)
     )
+
+
+def _lie_in_troughs(values: Floats, cuts: list[float]) -> bool:
+    """A cause makes clusters, as a tariff does of prices, while a cut goes through the crowd."""
+    distinct = np.unique(values)
+    reach = max(5, len(distinct) // 100)
+    if len(distinct) < 20 * reach:
+        return False
+    spans = distinct[2 * reach :] - distinct[: -2 * reach]
+    places = np.searchsorted(distinct, cuts) - reach
+    before, at, after = (spans.take(places + step * reach, mode="clip") for step in (-4, 0, 4))
+    return bool(np.median(at / np.maximum(before, after)) > 2)
 
 
 def linear_terms(columns: Floats, y: Floats, most: int = 6) -> tuple[list[int], Floats] | None:

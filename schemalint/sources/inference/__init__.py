@@ -27,6 +27,8 @@ def infer_structure(
     tables = [table for table in schema.tables.values() if table.kind is not TableKind.PARTITION]
     stored = [table for table in tables if table.kind is TableKind.TABLE]
     subjects = table_subjects(stored)
+    # Whoever declares foreign keys knows the schema better than coinciding values do.
+    has_declared_keys = any(table.foreign_keys for table in stored)
     if rows:
         settle_primary_keys(rows, stored, subjects)
     for table in () if rows else stored:
@@ -49,7 +51,7 @@ def infer_structure(
             if rows and table.time_column is None:
                 table.time_column = time_column_by_rows(rows, table, vocabulary)
             table.time_inferred = table.time_column is not None
-    if rows:
+    if rows and not has_declared_keys:
         settle_foreign_keys(rows, stored, schema.skipped)
     report_open_keys(schema)
     infer_composite_keys(stored, subjects)
