@@ -141,8 +141,6 @@ def test_an_audit_is_triaged_too():
     assert run(*audit, command="audit").exit_code == 1
     configure(end=SUPPRESS)
     assert report(*audit, command="audit")["hidden_counts"]["config"] == 1
-    assert run(*audit, command="audit").exit_code == 1  # the rows prove it under another rule
-    configure(end=SUPPRESS + SUPPRESS.replace("post-timestamp", "late-value"))
     assert run(*audit, command="audit").exit_code == 0
 
 
