@@ -146,7 +146,8 @@ class Case:
     def reproducible(self, sql: str) -> str:
         """SQL for a user to run. It keeps the mark of a cell, which a translation would drop."""
         native = self.engine.standalone(sql)
-        return f"{native} {CELL_MARK}" if CELL_MARK in sql and CELL_MARK not in native else native
+        has_cells = CELL_MARK in sql or (self.labels.names_classes and self.labels.relation in sql)
+        return f"{native} {CELL_MARK}" if has_cells and CELL_MARK not in native else native
 
     def flagged(self) -> dict[ColumnRef, Finding]:
         """The columns with a warning or an error so far, each with its most severe finding."""

@@ -4,6 +4,7 @@ from dataclasses import dataclass
 from itertools import pairwise
 from typing import TYPE_CHECKING
 
+from schemalint.disclosure import CELL_MARK
 from schemalint.engines.engine import Engine
 from schemalint.engines.sql import count_if, scramble, to_micros
 from schemalint.errors import DataError, QueryError
@@ -53,6 +54,7 @@ class Labels:
     counts: LabelCounts
     starts: tuple[int, int] | None  # of validation and of test, where the split is by time
     repeat: bool  # whether one entity has labels at several times
+    names_classes: bool  # whether the SQL behind the relation holds values of cells
 
     def sample(self, engine: Engine, seed: int) -> Seeds:
         import numpy as np
@@ -106,7 +108,13 @@ def build_labels(engine: Engine, reach: Reach, seed: int) -> Labels:
     in_order = all(before[3] < after[2] for before, after in pairwise(parts))
     starts = (parts[1][2], parts[2][2]) if in_order else None
     return Labels(
-        relation, coding.type, coding.classes, counts, starts, isinstance(task.label, TableLabel)
+        relation,
+        coding.type,
+        coding.classes,
+        counts,
+        starts,
+        isinstance(task.label, TableLabel),
+        CELL_MARK in coding.sql,
     )
 
 
