@@ -3,7 +3,7 @@
 import gc
 import os
 
-from schemalint.cli.commands import main
+from schemalint.cli.group import main
 from schemalint.cli.signals import stop_on_signals
 
 __all__ = ["main", "run"]

@@ -128,8 +128,8 @@ def _read_parts(specs: Sequence[str], dialect: str | None, settings: FileSetting
         tables = {declared.match_table(name) or name: files for name, files in tables.items()}
     found, engine = read_files(tables, settings)
     if declared:
-        return Source(names, _with_rows(declared, found), [], lambda: engine)
-    return Source(names, found, [], lambda: engine, undeclared_rows=engine)
+        return Source(names, _with_rows(declared, found), [], lambda: engine, files=tables)
+    return Source(names, found, [], lambda: engine, undeclared_rows=engine, files=tables)
 
 
 def _find_scripts(path: Path) -> list[Path]:

@@ -84,7 +84,16 @@ def read_dataset(folder: Path, more_tasks: list[Path] | None = None) -> Source:
         engine.close()
         cause = f"it lacks or does not know {error}" if isinstance(error, KeyError) else error
         raise SourceError(f"{path} is not a valid RelBench manifest: {cause}") from error
-    return Source([str(folder)], schema, tasks, lambda: engine, complete=True)
+    return Source(
+        [str(folder)],
+        schema,
+        tasks,
+        lambda: engine,
+        complete=True,
+        files=files,
+        dataset=folder,
+        task_folders={path.name: path for path in task_folders},
+    )
 
 
 def _load(path: Path, home: Path) -> dict[str, Any]:

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass, field
+from pathlib import Path
 from typing import TYPE_CHECKING
 
 from schemalint.model.schema import Schema
@@ -19,3 +20,6 @@ class Source:
     connect: "Callable[[], Engine] | None" = None  # None where there are no rows, as in DDL
     complete: bool = False  # keys and time columns are all stated, so none is to be inferred
     undeclared_rows: "Engine | None" = None  # data files with no schema, to infer one from
+    files: dict[str, list[Path]] = field(default_factory=dict)  # of each table that has any
+    dataset: Path | None = None  # the folder of a RelBench data set
+    task_folders: dict[str, Path] = field(default_factory=dict)  # of that data set's tasks

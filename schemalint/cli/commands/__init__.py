@@ -1,0 +1,1 @@
+"""One module for each command. Each calls the Python API, and renders what it returns."""
