@@ -1,10 +1,10 @@
 """`[[declare]]` blocks, which add to the lists above them. TOML allows one at the end of any file,
 whereas a second `unread = ...` line is an error, or lands in the last table."""
 
-import json
 from collections.abc import Iterable, Mapping
 from dataclasses import replace
 
+from schemalint.config import toml_text
 from schemalint.config.section import Section
 from schemalint.config.settings import GLOB_KEYS, Assumptions, Config
 from schemalint.errors import ConfigError, suggestion
@@ -33,11 +33,6 @@ def unread_patch(config: Config, names: Mapping[str, Iterable[str]]) -> ConfigPa
     for task, unread in names.items():
         lines.append(f"[[{prefix}declare]]")
         if task in config.tasks:
-            lines.append(f"task = {_quoted(task)}")
-        lines.append(f"unread = [{', '.join(map(_quoted, unread))}]")
+            lines.append(toml_text.setting("task", task))
+        lines.append(toml_text.setting("unread", list(unread)))
     return ConfigPatch(str(config.path or "schemalint.toml"), tuple(lines))
-
-
-def _quoted(text: str) -> str:
-    escaped = json.dumps(text, ensure_ascii=False)
-    return "".join(char if char.isprintable() else f"\\U{ord(char):08X}" for char in escaped)
