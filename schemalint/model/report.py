@@ -1,10 +1,12 @@
 """The result of a run, ready for any format to render."""
 
-from dataclasses import dataclass
+from collections.abc import Mapping
+from dataclasses import dataclass, field
 from enum import StrEnum
 from typing import NamedTuple
 
 from schemalint.model.finding import Basis, Finding, Severity
+from schemalint.model.fingerprint import Fingerprint
 from schemalint.model.measurement import LabelCounts, ModelResult
 from schemalint.model.schema import ColumnRef, Location, Schema, Skipped
 from schemalint.model.survey import Survey
@@ -86,6 +88,8 @@ class Report:
     exit_zero: bool = False
     patch: ConfigPatch | None = None  # keeps the failing columns from the model
     recorded: str | None = None  # the baseline file that this run wrote
+    fingerprint: Fingerprint | None = None
+    options: Mapping[str, object] = field(default_factory=dict)  # as given; no passwords
 
     @property
     def failures(self) -> tuple[Finding, ...]:

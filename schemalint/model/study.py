@@ -1,8 +1,9 @@
 """What a stress study found: effects on each model, and how each detector did."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
+from schemalint.model.fingerprint import Fingerprint
 from schemalint.model.measurement import Change, Effect
 from schemalint.model.schema import ColumnRef, Skipped
 from schemalint.model.task import Task, TaskType
@@ -149,3 +150,5 @@ class Study:
     tasks: tuple[TaskStudy, ...]
     summaries: tuple[Summary, ...]
     skipped: tuple[Skipped, ...]
+    fingerprint: Fingerprint | None = None
+    options: Mapping[str, object] = field(default_factory=dict)  # as given; no passwords

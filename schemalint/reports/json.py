@@ -8,6 +8,7 @@ from typing import Any
 
 from schemalint.disclosure import CELL_MARK
 from schemalint.model.finding import Evidence, Finding
+from schemalint.model.fingerprint import Fingerprint
 from schemalint.model.measurement import ModelResult
 from schemalint.model.report import HiddenBy, Report, TaskReport
 from schemalint.model.schema import ColumnRef, Location, Schema, Table
@@ -24,6 +25,7 @@ def report_json(report: Report, *, show_sql: bool = False) -> str:
         command=report.command,
         sources=report.sources,
         seed=report.seed,
+        fingerprint=fingerprint_json(report.fingerprint),
         findings=[_finding(finding, show_sql) for finding in report.findings],
         skipped=[skipped._asdict() for skipped in report.skipped],
         tasks={result.task.name: _task(result) for result in report.tasks},
@@ -173,6 +175,12 @@ def _location(location: Location | None) -> Json | None:
     if location is None:
         return None
     return location._asdict()
+
+
+def fingerprint_json(fingerprint: Fingerprint | None) -> Json | None:
+    if fingerprint is None:
+        return None
+    return asdict(fingerprint) | {"parts": [part._asdict() for part in fingerprint.parts]}
 
 
 def column_names(columns: Iterable[ColumnRef]) -> list[str]:

@@ -11,7 +11,7 @@ from schemalint.model.study import (
     Study,
     TaskStudy,
 )
-from schemalint.reports.json import Json, column_names, dump
+from schemalint.reports.json import Json, column_names, dump, fingerprint_json
 
 
 def study_json(study: Study) -> str:
@@ -19,6 +19,7 @@ def study_json(study: Study) -> str:
         command="stress",
         sources=study.sources,
         seed=study.seed,
+        fingerprint=fingerprint_json(study.fingerprint),
         repeats=study.repeats,
         models=study.models,
         tasks={task.task.name: _task(task) for task in study.tasks},
