@@ -3,7 +3,7 @@
 import shlex
 from collections.abc import Sequence
 
-from schemalint.model.finding import Finding, Severity
+from schemalint.model.finding import Finding
 from schemalint.model.report import Report, TaskReport
 from schemalint.model.route import Sight
 from schemalint.model.schema import Location, Schema
@@ -12,7 +12,9 @@ from schemalint.reports import measurements
 from schemalint.reports.evidence import write_evidence
 from schemalint.reports.page import INDENT, LABEL_WIDTH, Page, Span
 from schemalint.reports.schema import inferred, schema_size, write_inferences, write_skipped
+from schemalint.reports.scoreboard import scoreboards
 from schemalint.reports.summary import (
+    SEVERITY_STYLES,
     caveats,
     dialect_note,
     headline,
@@ -27,7 +29,6 @@ SUMMARY_LEAKS = 14
 SUMMARY_COLUMNS = 2
 EXCERPT_WIDTH = 80  # on each side of the column; a dump may be one long line
 
-_STYLES = {Severity.ERROR: "bold red", Severity.WARNING: "bold yellow", Severity.NOTE: "cyan"}
 _SIGHTS = {
     Sight.PREDICTED: "the predicted row",
     Sight.UNFILTERED: "every linked row, whenever written",
@@ -59,6 +60,7 @@ def render_report(report: Report, page: Page, *, show_sql: bool = False) -> str:
     write_inferences(page, report.schema, reached or report.schema.tables)
     write_skipped(page, "Not checked", report.skipped)
     _write_triage(page, report)
+    _write_scoreboards(page, report)
     page.line()
     page.line(*_verdict(report))
     if report.leaks:
@@ -87,8 +89,16 @@ def _command(report: Report) -> str:
 def _verdict(report: Report) -> list[Span]:
     style = "bold green" if report.tasks else "bold yellow"
     if report.leaks:
-        style = _STYLES[max(leak.severity for leak in report.leaks)]
+        style = SEVERITY_STYLES[max(leak.severity for leak in report.leaks)]
     return [(headline(report), style), caveats(report)]
+
+
+def _write_scoreboards(page: Page, report: Report) -> None:
+    for board in scoreboards(report):
+        page.heading(board.title)
+        page.table(board.headers, board.rows)
+        if board.legend:
+            page.line((board.legend, "dim"), indent=INDENT)
 
 
 def _write_triage(page: Page, report: Report) -> None:
@@ -144,7 +154,7 @@ def _write_leak_table(page: Page, leaks: Sequence[Finding]) -> None:
     rows = [
         [
             str(number),
-            (str(leak.severity), _STYLES[leak.severity]),
+            (str(leak.severity), SEVERITY_STYLES[leak.severity]),
             subject(leak, SUMMARY_COLUMNS),
             str(leak.route.hops),
             leak.rule,
@@ -162,11 +172,7 @@ def _write_leak_table(page: Page, leaks: Sequence[Finding]) -> None:
 
 
 def _inflation(leak: Finding) -> Span:
-    if leak.effect is None:
-        return ""
-    change = leak.effect.inflation
-    value = measurements.signed(change.value)
-    return (value, "bold") if change.is_clear else (f"~{value}", "dim")
+    return measurements.change_span(leak.effect.inflation if leak.effect else None)
 
 
 def _write_findings(page: Page, name: str, findings: Sequence[Finding], show_sql: bool) -> None:
@@ -211,7 +217,7 @@ def _write_excerpt(page: Page, location: Location) -> None:
 def _write_leak(page: Page, number: int, leak: Finding, show_sql: bool) -> None:
     page.line()
     page.line(
-        (f"{number}. {leak.severity} ", _STYLES[leak.severity]),
+        (f"{number}. {leak.severity} ", SEVERITY_STYLES[leak.severity]),
         (subject(leak), "bold"),
         (f" [{leak.rule}]", "dim"),
     )

@@ -6,11 +6,14 @@ from collections.abc import Iterable, Sequence
 from schemalint.model.finding import Finding
 from schemalint.model.report import Report
 from schemalint.reports import measurements
+from schemalint.reports.page import Span
+from schemalint.reports.scoreboard import Scoreboard, scoreboards
 from schemalint.reports.summary import patch_advice, shown_hidden, subject, summary
 from schemalint.reports.text import printable
 
 # A word that could be markup, a link or a mention. A backslash does not stop the last two.
 _NOT_PLAIN = re.compile(r"[^\w\s.,;:()'\"-]|_|[.:]\w")
+_NUMBER = re.compile(r"[+-]?\d+\.\d+")
 
 
 def report_markdown(report: Report) -> str:
@@ -30,6 +33,8 @@ def report_markdown(report: Report) -> str:
     )
     lines += _section("Not checked", (f"{what}: {why}" for what, why in report.skipped))
     lines += _section("Likely targets", map(str, report.survey.targets if report.survey else ()))
+    for board in scoreboards(report):
+        lines += _table(board)
     if report.patch:
         lines += ["", _text(patch_advice(report.patch)), "", *_fenced("toml", report.patch.lines)]
     return "\n".join(lines) + "\n"
@@ -52,6 +57,22 @@ def _finding(finding: Finding) -> list[str]:
 def _section(title: str, items: Iterable[str]) -> list[str]:
     bullets = [f"- {_code(item)}" for item in items]
     return ["", f"### {title}", "", *bullets] if bullets else []
+
+
+def _table(board: Scoreboard) -> list[str]:
+    rows = [
+        [header.removeprefix(">") for header in board.headers],
+        ["--:" if header.startswith(">") else "---" for header in board.headers],
+        *([_cell(span) for span in row] for row in board.rows),
+    ]
+    lines = ["", f"### {board.title}", "", *(f"| {' | '.join(row)} |" for row in rows)]
+    return [*lines, "", _text(board.legend)] if board.legend else lines
+
+
+def _cell(span: Span) -> str:
+    text = span if isinstance(span, str) else span[0]
+    # A bar would end the cell even inside code.
+    return text if _NUMBER.fullmatch(text) else _text(text).replace("|", "\\|")
 
 
 def _text(text: str) -> str:

@@ -1,7 +1,7 @@
 """The labels and the model's scores, in words and tables."""
 
 from schemalint.model.measurement import Change, Effect, LabelCounts, ModelResult
-from schemalint.reports.page import INDENT, Page
+from schemalint.reports.page import INDENT, Page, Span
 from schemalint.reports.text import counted, listed
 
 TOP_RANKED = 5
@@ -26,6 +26,14 @@ def signed(value: float) -> str:
 
 def interval(change: Change) -> str:
     return f"{signed(change.value)} [{signed(change.low)}, {signed(change.high)}]"
+
+
+def change_span(change: Change | None) -> Span:
+    """For a table's cell; ~ marks a change within sampling noise."""
+    if change is None:
+        return ""
+    value = signed(change.value)
+    return (value, "bold") if change.is_clear else (f"~{value}", "dim")
 
 
 def write_effect(page: Page, label: str, effect: Effect) -> None:

@@ -2,9 +2,15 @@
 
 from collections import Counter
 
-from schemalint.model.finding import Finding
+from schemalint.model.finding import Finding, Severity
 from schemalint.model.report import ConfigPatch, HiddenBy, HiddenFinding, Report
 from schemalint.reports.text import counted, listed
+
+SEVERITY_STYLES = {
+    Severity.ERROR: "bold red",
+    Severity.WARNING: "bold yellow",
+    Severity.NOTE: "cyan",
+}
 
 
 def subject(finding: Finding, limit: int | None = None) -> str:
