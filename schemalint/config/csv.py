@@ -1,10 +1,14 @@
 """The `[csv]` table, and `[csv.tables.NAME]` for one file."""
 
+from collections.abc import Collection
+
 from schemalint.config.section import Section, located
-from schemalint.errors import ConfigError
+from schemalint.errors import ConfigError, suggestion
 from schemalint.sources.files.settings import CsvSettings, DateOrder, FileSettings
+from schemalint.sources.source import Source
 
 _KEYS = tuple(CsvSettings.__dataclass_fields__)
+_COLUMN_KEYS = ("text", "serial_dates")
 
 
 def read_file_settings(top: Section) -> FileSettings:
@@ -18,6 +22,32 @@ def read_file_settings(top: Section) -> FileSettings:
                 merged = section.values | Section(own, _KEYS).values
                 tables.append((name, _settings(Section(merged, merged))))
         return FileSettings(shared, tuple(tables))
+
+
+def check_file_names(settings: FileSettings, source: Source) -> None:
+    """Refuse a table or column that the files lack, whose setting would silently do nothing."""
+    if not source.files or source.dataset:
+        return  # no setting was used, as when only the DDL is checked
+    tables = source.schema.tables
+    with located("csv"):
+        columns = [column for table in tables.values() for column in table.columns]
+        for key in _COLUMN_KEYS:
+            _check_names(key, getattr(settings.shared, key), columns)
+        for name, own in settings.tables:
+            _check_names("tables", [name], tables)
+            columns = [
+                c for t in tables if t.casefold() == name.casefold() for c in tables[t].columns
+            ]
+            for key in _COLUMN_KEYS:
+                if getattr(own, key) != getattr(settings.shared, key):  # or else it is inherited
+                    _check_names(f"tables.{name}: {key}", getattr(own, key), columns)
+
+
+def _check_names(place: str, names: Collection[str], known: Collection[str]) -> None:
+    folded = {name.casefold() for name in known}
+    for name in names:
+        if name.casefold() not in folded:
+            raise ConfigError(f"{place}: {name} is not in the files. {suggestion(name, known)}")
 
 
 def _settings(section: Section) -> CsvSettings:

@@ -87,7 +87,12 @@ def parse_config(content: bytes, path: Path) -> Config | None:
         return None if values is None else _config(values, path, text)
 
 
-def _config(values: object, path: Path, text: str) -> Config:
+def config_from_values(values: dict[str, Any]) -> Config:
+    """A config in the file's shape, but with no file: paths start at the working directory."""
+    return _config({"version": VERSION} | values, None, "")
+
+
+def _config(values: object, path: Path | None, text: str) -> Config:
     # The version comes first: a later one may well have keys that this one lacks.
     if isinstance(values, dict) and values.get("version", VERSION) != VERSION:
         raise ConfigError(f"This schemalint reads version = {VERSION}, not {values['version']!r}.")
@@ -95,9 +100,10 @@ def _config(values: object, path: Path, text: str) -> Config:
     if section.get("version", int, str(VERSION)) is None:
         raise ConfigError(f"The version is missing. Add the line: version = {VERSION}")
     tasks = _each(section, "tasks", _task)
+    folder = path.parent if path else Path()
     config = Config(
         path=path,
-        sources=tuple(resolve_spec(spec, path.parent) for spec in section.names("sources")),
+        sources=tuple(resolve_spec(spec, folder) for spec in section.names("sources")),
         dialect=section.text("dialect"),
         files=read_file_settings(section),
         assumptions=_assumptions(section),

@@ -25,7 +25,7 @@ def located(place: object) -> Iterator[None]:
         raise ConfigError(f"{place}: {error}") from error
 
 
-def header_locations(path: Path, text: str, key: str) -> list[Location]:
+def header_locations(path: Path | None, text: str, key: str) -> list[Location]:
     """The lines that open the table `key`. tomllib keeps no positions."""
     header = re.compile(rf"\s*\[+\s*(tool\.schemalint\.)?{re.escape(key)}\s*\]")
     return [
