@@ -25,12 +25,14 @@ from schemalint.vocabulary import Meaning, Vocabulary
 # The most specific first, since a column is listed once.
 _CELL_RULES = (forward_key, history_aggregate, overwritten_state, post_timestamp)
 _MOST_TARGETS = 10
+_MOST_OUTCOMES = 3  # of a lone table
+_LABEL_NAMES = ("y", "label", "target", "class")
 
 
 def survey(schema: Schema, vocabulary: Vocabulary | None = None) -> Survey:
     reading = Reading(schema, vocabulary or Vocabulary.default())
     findings = (*_changing_cells(reading), *_undated_tables(reading), *_hubs(reading))
-    return Survey(findings, _likely_targets(reading))
+    return Survey(findings, likely_targets(reading))
 
 
 def _changing_cells(reading: Reading) -> Iterator[Finding]:
@@ -112,8 +114,10 @@ def _note(reading: Reading, rule: str, suspicion: Suspicion, refs: list[ColumnRe
     )
 
 
-def _likely_targets(reading: Reading) -> tuple[ColumnRef, ...]:
+def likely_targets(reading: Reading) -> tuple[ColumnRef, ...]:
     """Each table's likeliest outcome, those of dated and well-connected tables first."""
+    if len(reading.stored_tables) == 1:
+        return _targets_of_a_flat_file(reading, reading.stored_tables[0])
     shared = conventions(reading)
     ranked = []
     for table in reading.stored_tables:
@@ -135,6 +139,17 @@ def _likely_targets(reading: Reading) -> tuple[ColumnRef, ...]:
             )
             ranked.append((-weight * (1 + links) ** 0.5, best))
     return tuple(ref for _, ref in sorted(ranked)[:_MOST_TARGETS])
+
+
+def _targets_of_a_flat_file(reading: Reading, table: Table) -> tuple[ColumnRef, ...]:
+    """By the habits of machine learning, the label is called so or comes last."""
+    keys = table.key_columns
+    values = [ref for ref in table.refs if ref.column not in keys and not reading.is_time(ref)]
+    called_so = [ref for ref in values if ref.column.lower() in _LABEL_NAMES]
+    appeal = {ref: _appeal(reading, table, ref) for ref in values}
+    outcomes = sorted(filter(appeal.get, values), key=lambda ref: -appeal[ref])
+    last = [ref for ref in table.refs[-1:] if ref in values]
+    return tuple(dict.fromkeys([*called_so, *outcomes[:_MOST_OUTCOMES], *last]))
 
 
 def _appeal(reading: Reading, table: Table, ref: ColumnRef) -> int:

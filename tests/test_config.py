@@ -207,3 +207,24 @@ def test_a_section_with_no_label_adds_to_a_shipped_task():
     Path("schemalint.toml").write_text(HEAD + '[tasks.shipped]\nunread = ["*.notes"]')
     (task,) = TaskBuilder(schema, load_config(None, isolated=False)).known_tasks([shipped])
     assert names(task.unread) == {"invoices.dispute_reason", "customers.notes"}
+
+
+@pytest.mark.parametrize(
+    ("text", "message"),
+    [
+        ("[csv.tables.oders]\nskip = 0", "csv: tables: oders is not in the files. Did you mean or"),
+        ('[csv]\ntext = ["zipp"]', "csv: text: zipp is not in the files. Did you mean zip?"),
+        ('[csv.tables.orders]\nserial_dates = "zip"', "tables.orders: serial_dates: zip is not"),
+        ('[csv]\ntext = ["ZIP"]\n[csv.tables.ORDERS]\nskip = 0', None),
+    ],
+)
+def test_names_under_csv_must_be_in_the_files(text, message):
+    Path("orders.csv").write_text("id,total\n1,2\n")
+    Path("shops.csv").write_text("id,zip\n1,2\n")
+    load(text)  # DDL alone has no use for them
+    if message:
+        with pytest.raises(ConfigError, match=re.escape(message)):
+            load_project(["orders.csv", "shops.csv"])
+    else:
+        schema = load_project(["orders.csv", "shops.csv"]).source.schema
+        assert schema.tables["shops"].columns["zip"].kind == "text"

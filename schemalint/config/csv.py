@@ -1,8 +1,10 @@
 """The `[csv]` table, and `[csv.tables.NAME]` for one file."""
 
-from collections.abc import Collection
+from collections.abc import Collection, Iterable
+from typing import Any
 
 from schemalint.config.section import Section, located
+from schemalint.config.toml_text import Value
 from schemalint.errors import ConfigError, suggestion
 from schemalint.sources.files.settings import CsvSettings, DateOrder, FileSettings
 from schemalint.sources.source import Source
@@ -24,9 +26,25 @@ def read_file_settings(top: Section) -> FileSettings:
         return FileSettings(shared, tuple(tables))
 
 
+def parse_assignments(assignments: Iterable[str]) -> dict[str, Value]:
+    """Settings as a command line gives them, KEY=VALUE. A list's key may be repeated."""
+    values: dict[str, Any] = {}
+    for assignment in assignments:
+        key, is_assignment, text = assignment.partition("=")
+        if not is_assignment:
+            raise ConfigError(f"Write --csv {assignment} as KEY=VALUE, such as encoding=cp1252.")
+        if key in ("missing", *_COLUMN_KEYS):
+            values.setdefault(key, []).append(text)
+        elif key == "skip" and text.isdecimal():
+            values[key] = int(text)
+        else:
+            values[key] = {"true": True, "false": False, "\\t": "\t"}.get(text, text)
+    return values
+
+
 def check_file_names(settings: FileSettings, source: Source) -> None:
     """Refuse a table or column that the files lack, whose setting would silently do nothing."""
-    if not source.files or source.dataset:
+    if not (source.files or source.frames) or source.dataset:
         return  # no setting was used, as when only the DDL is checked
     tables = source.schema.tables
     with located("csv"):

@@ -55,18 +55,18 @@ def load_config(path: Path | None, *, isolated: bool) -> Config:
     if path is not None:
         if isolated:
             raise ConfigError("--isolated ignores every config file. Drop it or --config.")
-        if config := _read(path):
+        if config := read_config(path):
             return config
         raise ConfigError(f"{path} has no [tool.schemalint] table.")
     if not isolated:
         for folder in (Path.cwd(), *Path.cwd().parents):
             for file in (folder / name for name in FILE_NAMES):
-                if file.is_file() and (config := _read(Path(os.path.relpath(file)))):
+                if file.is_file() and (config := read_config(Path(os.path.relpath(file)))):
                     return config
     return Config()
 
 
-def _read(path: Path) -> Config | None:
+def read_config(path: Path) -> Config | None:
     try:
         return parse_config(limits.read_file(path, limits.SETTINGS_BYTES), path)
     except OSError as error:
