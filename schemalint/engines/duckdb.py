@@ -7,6 +7,7 @@ from concurrent.futures import ThreadPoolExecutor, wait
 from contextlib import contextmanager
 from itertools import count
 from pathlib import Path
+from threading import Thread, current_thread
 from typing import TYPE_CHECKING, Any
 
 import duckdb
@@ -19,16 +20,19 @@ from schemalint.model.schema import Table
 
 if TYPE_CHECKING:
     import numpy as np
+    import pyarrow as pa
 
 MEMORY_LIMIT = "2GB"  # DuckDB spills to disk beyond it
 STATEMENT_SECONDS = 1800
 _OWN = "__schemalint"  # the schema for our relations, apart from the user's names
+_FRAME = "__schemalint_frame"
 
 
 class DuckDBEngine(Engine):
     """Add the tables, then `confine` it: no user's SQL is accepted before that."""
 
     dialect = "duckdb"
+    is_concurrent = True
 
     def __init__(self) -> None:
         self._scratch = tempfile.TemporaryDirectory(prefix="schemalint-")
@@ -42,10 +46,14 @@ class DuckDBEngine(Engine):
             }
         )
         self._worker = ThreadPoolExecutor(1)
+        self._owner = current_thread()
+        self._cursors: dict[Thread, duckdb.DuckDBPyConnection] = {}  # of the other threads
         self._confined = False
         self._definitions: dict[str, str] = {}
         self._serial = count()
-        self.rows(f"SET TimeZone = 'UTC'; SET enable_progress_bar = false; CREATE SCHEMA {_OWN}")
+        self.rows(
+            f"SET GLOBAL TimeZone = 'UTC'; SET enable_progress_bar = false; CREATE SCHEMA {_OWN}"
+        )
 
     def add_table(self, name: str, columns: Sequence[str], source: str, row_number: str) -> None:
         """Show `source` under a name, as the select list `columns`."""
@@ -57,11 +65,21 @@ class DuckDBEngine(Engine):
             f"CREATE VIEW {_OWN}.{quote(name)} AS {select}, {row_number} AS {ROW} FROM {source}"
         )
 
+    def copy_in(self, table: "pa.Table") -> str:
+        """A table of our own with the same rows, in the same order."""
+        name = f"{_OWN}.__frame_{next(self._serial)}_"
+        with _query_errors():
+            self._connection.register(_FRAME, table)
+        self.rows(f"CREATE TABLE {name} AS FROM {_FRAME}")
+        self._connection.unregister(_FRAME)
+        return name
+
     def confine(self, readable: Iterable[Path]) -> None:
         """From here on, no query can reach another file or the network, or change a setting."""
         paths = ", ".join(literal(str(path)) for path in readable)
         self.rows(
-            f"SET allowed_paths = [{paths}]; SET max_execution_time = {STATEMENT_SECONDS * 1000}; "
+            f"SET allowed_paths = [{paths}]; "
+            f"SET GLOBAL max_execution_time = {STATEMENT_SECONDS * 1000}; "
             "SET enable_external_access = false; SET lock_configuration = true"
         )
         self._confined = True
@@ -94,7 +112,7 @@ class DuckDBEngine(Engine):
             sql = parse_query(sql, dialect).sql(self.dialect)
         # Settings alone would still let COPY overwrite one of the readable files.
         with _query_errors():
-            statements = self._connection.extract_statements(sql)
+            statements = self._cursor().extract_statements(sql)
         if len(statements) != 1 or statements[0].type != duckdb.StatementType.SELECT:
             raise ConfigError(ONE_SELECT)
         return f"(\n{_without_terminator(sql)}\n)"
@@ -112,6 +130,10 @@ class DuckDBEngine(Engine):
         # Our common table expressions start with two underscores, and would hide a namesake.
         return f"main.{quote(name)}" if name.startswith("__") else quote(name)
 
+    def interrupt(self) -> None:
+        for cursor in list(self._cursors.values()):
+            cursor.interrupt()
+
     def close(self) -> None:
         self._worker.shutdown()
         self._connection.close()
@@ -120,8 +142,18 @@ class DuckDBEngine(Engine):
     def _with_row_numbers(self, table: Table) -> str:
         return f"{_OWN}.{quote(table.name)}"
 
+    def _cursor(self) -> duckdb.DuckDBPyConnection:
+        """This thread's connection. All share the tables and the global settings."""
+        if (thread := current_thread()) is self._owner:
+            return self._connection
+        if thread not in self._cursors:
+            self._cursors[thread] = self._connection.cursor()
+        return self._cursors[thread]
+
     def _execute(self, sql: str) -> duckdb.DuckDBPyConnection:
-        """On another thread, because DuckDB notices a signal only between its tasks."""
+        if current_thread() is not self._owner:
+            return self._cursor().execute(sql)
+        # On another thread, because DuckDB notices a signal only between its tasks.
         running = self._worker.submit(self._connection.execute, sql)
         try:
             return running.result()

@@ -1,7 +1,6 @@
 """The static stage, run on the sources and the config as they were at a git commit."""
 
-from collections.abc import Sequence
-from contextlib import suppress
+from contextlib import closing, suppress
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
@@ -19,20 +18,14 @@ from schemalint.triage.selection import Selection
 from schemalint.triage.since import State
 
 
-def state_at(
-    ref: str,
-    project: Project,
-    sources: Sequence[str],
-    options: ProjectOptions,
-    selection: Selection,
-) -> State:
-    revision = Revision(ref)
-    for spec in sources or project.config.sources:
-        if not (Path(spec).exists() and revision.holds(Path(spec))):
-            raise ConfigError(
-                "--since needs every source to be a file or folder in this git repository. For a "
-                "database, a stream or Python models, record a baseline with --write-baseline."
-            )
+def state_at(ref: str, project: Project, options: ProjectOptions, selection: Selection) -> State:
+    revision, sources = Revision(ref), project.inputs.specs
+    today = map(Path, sources or project.config.sources)
+    if project.inputs.has_objects or not all(p.exists() and revision.holds(p) for p in today):
+        raise ConfigError(
+            "--since needs every source to be a file or folder in this git repository. For a "
+            "database, a stream or Python objects, record a baseline with --write-baseline."
+        )
     config = _config_at(revision, project.config)
     dialect = options.get("dialect") or config.dialect or project.source.schema.dialect
     paths = [Path(spec) for spec in sources or config.sources or project.config.sources]
@@ -40,7 +33,8 @@ def state_at(
         copies = revision.export(paths, Path(folder))
         try:
             source = read_sources([str(copy) for copy in copies], dialect, config.files)
-            return state_of(source, config, options, selection)
+            with closing(source):
+                return state_of(source, config, options, selection)
         except (SourceError, ConfigError):
             return State(Schema())  # nothing could be checked then, so every finding is new
 

@@ -34,7 +34,6 @@ class Stresser:
         self,
         project: Project,
         engine: Engine,
-        sources: Sequence[str],
         *,
         conditions: Sequence[str],
         models: Sequence[ModelSpec],
@@ -48,9 +47,11 @@ class Stresser:
         self._conditions, self._seed, self._progress = conditions, seed, progress
         self._given = None if known_leaks is None else frozenset(known_leaks)
         self._skipped: list[Skipped] = []
-        paths = [Path(source).resolve() for source in sources]
+        inputs = project.inputs
+        paths = [Path(s).resolve() for s in (inputs.specs if inputs else project.config.sources)]
         journal = Journal(self._journal_folder(paths) if resume else None)
-        self._plan = Plan(_by_name(models), repeats, journal, _source_stamp(paths))
+        stamp = None if inputs.has_objects else _source_stamp(paths)
+        self._plan = Plan(_by_name(models), repeats, journal, stamp)
 
     def run(self) -> Study:
         studied, plan = [], self._plan
@@ -114,7 +115,7 @@ class Stresser:
         [outcome] = Auditor(
             project,
             self.engine,
-            Triage(project, (), {}),
+            Triage(project, {}),
             model=False,
             seed=self._seed,
             progress=lambda doing, done: None,

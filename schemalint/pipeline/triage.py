@@ -1,6 +1,6 @@
 """The last stage: hide what is suppressed, baselined or old, and put the report together."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
 
@@ -12,7 +12,7 @@ from schemalint.model.report import ConfigPatch, HiddenFinding, Report, Stage
 from schemalint.model.schema import Skipped
 from schemalint.pipeline.lint import TaskOutcome
 from schemalint.pipeline.manuals import rule_names, with_proofs
-from schemalint.project import Project, ProjectOptions
+from schemalint.project import FilePath, Names, Project, ProjectOptions, several
 from schemalint.rules import survey
 from schemalint.triage.baseline import DEFAULT_NAME, Baseline
 from schemalint.triage.coverage import Coverage
@@ -24,12 +24,12 @@ from schemalint.triage.suppression import Suppressions
 class Options(ProjectOptions, total=False):
     """The options of `check` and `audit`. Each overrides the config."""
 
-    select: Sequence[str]
-    ignore: Sequence[str]
-    fail_on: str | None
+    select: Names
+    ignore: Names
+    fail_on: str | Severity | None
     exit_zero: bool | None
     show_suppressed: bool
-    baseline: Path | None
+    baseline: FilePath | None
     write_baseline: bool
     since: str | None
 
@@ -37,21 +37,22 @@ class Options(ProjectOptions, total=False):
 class Triage:
     """Made before the work, so that a mistake in an option costs no audit."""
 
-    def __init__(self, project: Project, sources: Sequence[str], options: Options) -> None:
+    def __init__(self, project: Project, options: Options) -> None:
         self._project, self._options = project, options
         self._schema, settings = project.source.schema, project.config.triage
         self._rules = rule_names()
-        select = options.get("select")
-        ignore = [*options.get("ignore", ()), *(() if select else settings.ignore)]
+        select = several(options.get("select"))
+        ignore = [*several(options.get("ignore")), *(() if select else settings.ignore)]
         selected = select_rules(select or settings.select, (), sorted(self._rules))
         self.selection = select_rules(with_proofs(selected), ignore, sorted(self._rules))
         self.not_run: set[str] = set()  # selected, but without their input
-        self._fail_on = _severity(options.get("fail_on") or str(settings.fail_on))
+        fail_on = options.get("fail_on")
+        self._fail_on = settings.fail_on if fail_on is None else _severity(str(fail_on))
         self._suppressions = Suppressions(
             self._schema.directives, settings.suppressions, sorted(self._rules)
         )
         self._baseline = self._open_baseline()
-        self._since = self._compare(sources)
+        self._since = self._compare()
         self._hidden: list[HiddenFinding] = []
 
     def suppress(self, findings: Iterable[Finding]) -> list[Finding]:
@@ -66,6 +67,9 @@ class Triage:
             skipped.append(Skipped("leaks", "there is no task; give --target TABLE.COLUMN"))
             left_out = self._rules - self.selection
             findings = [note for note in overview.findings if note.rule not in left_out]
+        # Tasks that run side by side hide their findings in any order.
+        places = {task.name: place for place, task in enumerate(project.tasks)}
+        self._hidden.sort(key=lambda hidden: places.get(hidden.finding.task or "", 0))
         findings = self.suppress(findings)
 
         coverage = self._coverage(outcomes)
@@ -102,8 +106,8 @@ class Triage:
             rules_left_out=tuple(sorted(self._rules - self.selection)),
             survey=overview and replace(overview, findings=tuple(findings)),
         )
-        if options.get("isolated"):
-            return report  # no config would be read
+        if options.get("isolated") or isinstance(options.get("config"), Mapping):
+            return report  # no config file would be read
         return replace(report, patch=self._patch(report.failures))
 
     def _hide(self, findings: Iterable[Finding], judge: Judge) -> list[Finding]:
@@ -118,19 +122,19 @@ class Triage:
                 "A baseline needs a task. Give --target, or declare one in the config."
             )
         if named := self._options.get("baseline") or config.triage.baseline:
-            return Baseline(named, must_exist=not is_written)
+            return Baseline(Path(named), must_exist=not is_written)
         if self._options.get("isolated") and not is_written:
             return None
         folder = config.path.parent if config.path else Path()
         return Baseline(folder / DEFAULT_NAME, must_exist=False)
 
-    def _compare(self, sources: Sequence[str]) -> Judge | None:
+    def _compare(self) -> Judge | None:
         if (ref := self._options.get("since")) is None:
             return None
         from schemalint.pipeline.history import state_at
         from schemalint.triage.since import Since
 
-        before = state_at(ref, self._project, sources, self._options, self.selection)
+        before = state_at(ref, self._project, self._options, self.selection)
         return Since(ref, before, self._schema, self._project.tasks, self._fail_on).judge
 
     def _coverage(self, outcomes: Sequence[TaskOutcome]) -> Coverage:

@@ -2,7 +2,9 @@
 
 import re
 import sqlite3
+from contextlib import closing
 from pathlib import Path
+from typing import Any
 from urllib.parse import quote, quote_plus, unquote
 
 import sqlalchemy
@@ -70,6 +72,42 @@ def open_database(url: str) -> sqlalchemy.Engine:
             "Check the URL, and that the database is there and lets you read it."
         ) from None
     return engine
+
+
+def private_engine(given: sqlalchemy.Engine) -> sqlalchemy.Engine:
+    """An engine that connects as the caller's does, and shares no connection with it.
+
+    An audit makes its sessions read-only and then closes them, which must not reach their pool.
+    """
+    url = given.url
+    if given.dialect.name == "sqlite":
+        is_file = Path((url.database or "").removeprefix("file:")).is_file()
+        return _open_sqlite(url) if is_file else _copy_sqlite(given)
+    # The caller's engine may autocommit, and a read-only snapshot needs a transaction.
+    options = {"isolation_level": "REPEATABLE READ"} if given.dialect.name == "postgresql" else {}
+    return sqlalchemy.create_engine(url, pool=given.pool.recreate(), execution_options=options)
+
+
+def _copy_sqlite(given: sqlalchemy.Engine) -> sqlalchemy.Engine:
+    """A database in memory is seen only by the connection that made it."""
+    if isinstance(given.pool, sqlalchemy.StaticPool):  # a checkout would roll back their work
+        content = _serialized(given.pool.connection.driver_connection)
+    else:
+        with closing(given.raw_connection()) as theirs:
+            content = _serialized(theirs.driver_connection)
+
+    def connect() -> sqlite3.Connection:
+        connection = sqlite3.connect(":memory:", check_same_thread=False)
+        connection.deserialize(content)
+        return connection
+
+    return sqlalchemy.create_engine("sqlite://", creator=connect, poolclass=sqlalchemy.StaticPool)
+
+
+def _serialized(connection: Any) -> bytes:
+    if not connection.execute("SELECT 1 FROM sqlite_master").fetchone():
+        raise SourceError("The engine's SQLite database has no tables. Check its URL.")
+    return bytes(connection.serialize())
 
 
 def _secrets(url: str) -> list[re.Match[str]]:

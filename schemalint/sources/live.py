@@ -8,6 +8,8 @@ from schemalint.errors import SourceError, needs_extra
 from schemalint.sources.source import Source
 
 if TYPE_CHECKING:
+    import sqlalchemy
+
     from schemalint.engines.engine import Engine
 
 _ENVIRONMENT = "env:"
@@ -44,8 +46,24 @@ def read_database(given: str | Path) -> Source:
         with needs_extra("probes", "Reading a DuckDB file"):
             from schemalint.sources.duckdb_file import read_duckdb
         schema, engine = read_duckdb(given)
-        return Source([str(given)], schema, [], lambda: engine)
+        return Source([str(given)], schema, [], lambda: engine, opened=engine)
     return _read_by_url(given)
+
+
+def read_engine(given: "sqlalchemy.Engine") -> Source:
+    from sqlalchemy.exc import SQLAlchemyError
+
+    from schemalint.sources.database import display_name, failure_reason, private_engine
+
+    url = given.url.render_as_string(hide_password=False)
+    if url.startswith(_DUCKDB_URL):
+        return read_database(url)
+    try:
+        database = private_engine(given)
+    except SQLAlchemyError as error:
+        reason = failure_reason(error, url)
+        raise SourceError(f"Could not open {display_name(url)}: {reason}.") from None
+    return _reflected(database, display_name(url))
 
 
 def _file_dialect(path: Path) -> str | None:
@@ -63,14 +81,18 @@ def _read_by_url(given: str | Path) -> Source:
     import sqlalchemy
 
     from schemalint.sources.database import display_name, open_database
-    from schemalint.sources.reflection import reflect
 
     url = name = str(given)
     if isinstance(given, Path):
         url = sqlalchemy.URL.create("sqlite", database=name).render_as_string()
     else:
         name = display_name(url)
-    database = open_database(url)
+    return _reflected(open_database(url), name)
+
+
+def _reflected(database: "sqlalchemy.Engine", name: str) -> Source:
+    from schemalint.sources.reflection import reflect
+
     try:
         schema, places = reflect(database)
     finally:

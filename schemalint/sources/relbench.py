@@ -4,7 +4,7 @@ The manifests are read here, and relbench is used only to download, because it w
 data set's label queries unconfined.
 """
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from datetime import date, datetime
 from pathlib import Path
 from typing import Any
@@ -37,23 +37,26 @@ def read_hub_dataset(name: str) -> Source:
 
     try:
         dataset = relbench.load_dataset(name)
-        folder = Path(dataset.dataset_dir)
-        # Some tasks are hosted apart from their database.
-        own = {task.name for task in _task_folders(folder)}
-        elsewhere = [
-            relbench.hf.find_task_dir(dataset.manifest.name, task)
-            for task in dataset.get_task_names()
-            if task not in own
-        ]
+        elsewhere = hosted_tasks(dataset)
     except Exception as error:  # the Hub client has no common base for its failures
         cause = (str(error).strip() or type(error).__name__).splitlines()[0]
         raise SourceError(
             f"There is no file or folder {name}, and no RelBench data set of that name could be "
             f"downloaded ({cause}). Check the name, or give the path of a local copy."
         ) from error
-    source = read_dataset(folder, [Path(task) for task in elsewhere if task])
+    source = read_dataset(Path(dataset.dataset_dir), elsewhere)
     source.names = [name]
     return source
+
+
+def hosted_tasks(dataset: Any) -> list[Path]:
+    """The folders of a loaded data set's tasks that are hosted apart from its database."""
+    import relbench
+
+    own = {task.name for task in _task_folders(Path(dataset.dataset_dir))}
+    names = [task for task in dataset.get_task_names() if task not in own]
+    found = (relbench.hf.find_task_dir(dataset.manifest.name, task) for task in names)
+    return [Path(task) for task in found if task]
 
 
 def read_dataset(folder: Path, more_tasks: list[Path] | None = None) -> Source:
@@ -62,7 +65,8 @@ def read_dataset(folder: Path, more_tasks: list[Path] | None = None) -> Source:
     if not isinstance(tables, dict) or not tables:
         raise SourceError(f"{folder / MANIFEST} lists no tables, so it is not a RelBench data set.")
     # Each task's folder, with the folder that its files must lie in.
-    task_folders = dict.fromkeys(_task_folders(folder), folder) | {t: t for t in more_tasks or []}
+    named = {task.name: task for task in (*_task_folders(folder), *(more_tasks or ()))}
+    task_folders = {t: folder if t.parent == folder / "tasks" else t for t in named.values()}
     files = {str(name): [_table_file(folder, str(name))] for name in tables}
     for task_folder, home in task_folders.items():
         files |= {name: [contained(path, home)] for _, name, path in _stored_labels(task_folder)}
@@ -71,12 +75,13 @@ def read_dataset(folder: Path, more_tasks: list[Path] | None = None) -> Source:
 
     path = folder / MANIFEST
     try:
-        _apply_keys(schema, tables)
-        splits = (_time(manifest["val_timestamp"]), _time(manifest["test_timestamp"]))
+        apply_keys(schema, tables)
+        splits = (read_time(manifest["val_timestamp"]), read_time(manifest["test_timestamp"]))
         tasks = []
         for task_folder, home in task_folders.items():
             path = task_folder / MANIFEST
-            tasks.append(_task(schema, task_folder, _load(path, home), splits))
+            stored = {split: name for split, name, _ in _stored_labels(task_folder)}
+            tasks.append(read_task(schema, task_folder.name, _load(path, home), stored, splits))
     except SourceError:
         engine.close()
         raise
@@ -93,6 +98,7 @@ def read_dataset(folder: Path, more_tasks: list[Path] | None = None) -> Source:
         files=files,
         dataset=folder,
         task_folders={path.name: path for path in task_folders},
+        opened=engine,
     )
 
 
@@ -129,11 +135,11 @@ def _stored_labels(task_folder: Path) -> list[tuple[str, str, Path]]:
     ]
 
 
-def _time(value: str | date) -> datetime:
+def read_time(value: str | date) -> datetime:
     return datetime.fromisoformat(str(value))
 
 
-def _apply_keys(schema: Schema, specs: Mapping[str, Any]) -> None:
+def apply_keys(schema: Schema, specs: Mapping[str, Any]) -> None:
     for table, spec in zip(schema.tables.values(), specs.values(), strict=True):
         if spec.get("pkey"):
             table.primary_key = (table.find_column(spec["pkey"]).name,)
@@ -152,8 +158,12 @@ def _apply_keys(schema: Schema, specs: Mapping[str, Any]) -> None:
             )
 
 
-def _task(
-    schema: Schema, folder: Path, spec: Mapping[str, Any], splits: tuple[datetime, datetime]
+def read_task(
+    schema: Schema,
+    name: str,
+    spec: Mapping[str, Any],
+    stored: dict[str, str],
+    splits: tuple[datetime, datetime],
 ) -> Task:
     task_type = _TASK_TYPES[spec["task_type"]]
     recommends = task_type == TaskType.RECOMMENDATION
@@ -169,25 +179,29 @@ def _task(
             sql=spec["sql"] if spec["kind"] == "forecast" else None,
             horizon=parse_duration(spec["timedelta"]) if spec.get("timedelta") else None,
             evaluation_windows=int(spec.get("num_eval_timestamps", 1)),
-            stored={split: name for split, name, _ in _stored_labels(folder)},
+            stored=stored,
         )
     else:
         raise KeyError(spec["kind"])
 
-    removed = set()
-    for table, column in spec.get("remove_columns") or []:
-        if table in schema.tables and column in schema.tables[table].columns:
-            removed.add(ColumnRef(table, column))
-        else:  # relbench warns and goes on too
-            why = f"task {folder.name} removes it, but the data set has no such column"
-            schema.skipped.append(Skipped(f"{table}.{column}", why))
     return Task(
-        name=folder.name,
+        name=name,
         entity=entity.name,
         label=label,
         type=task_type,
         description=str(spec.get("description") or "").strip(),
         dialect="duckdb",
         split_times=splits,
-        unread=frozenset(removed),
+        unread=removed_columns(schema, name, spec.get("remove_columns") or []),
     )
+
+
+def removed_columns(schema: Schema, task: str, pairs: Iterable[Any]) -> frozenset[ColumnRef]:
+    removed = set()
+    for table, column in pairs:
+        if table in schema.tables and column in schema.tables[table].columns:
+            removed.add(ColumnRef(table, column))
+        else:  # relbench warns and goes on too
+            why = f"task {task} removes it, but the data set has no such column"
+            schema.skipped.append(Skipped(f"{table}.{column}", why))
+    return frozenset(removed)

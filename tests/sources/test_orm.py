@@ -85,7 +85,7 @@ def test_lineage():
 def test_configured_models_are_imported_from_the_configs_folder(tmp_path, monkeypatch):
     Path("schemalint.toml").write_text('version = 1\nsources = ["lending.models:Base"]')
     monkeypatch.chdir("lending")
-    report = api.check([], target="loans.fine")
+    report = api.check([], target="loans.fine", config="../schemalint.toml")
     assert "loans.twice" in {str(ref) for f in report.findings for ref in f.columns}
 
 

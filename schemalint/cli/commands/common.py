@@ -15,9 +15,6 @@ FINDINGS = 1
 
 
 def checked_destination(output: Path | None, color: str, options: dict[str, Any]) -> Destination:
-    from schemalint.cli.trust import refuse_unasked_code
-
-    refuse_unasked_code(options)
     destination = Destination(output, color)
     destination.check(
         [

@@ -10,9 +10,12 @@ from schemalint.model.schema import Column, Schema, Table
 from schemalint.sources.files.csv import add_csv
 from schemalint.sources.files.parquet import add_parquet
 from schemalint.sources.files.settings import CsvSettings, FileSettings
+from schemalint.sources.files.typed import add_frame
 from schemalint.sources.value_kinds import value_kind
 
 if TYPE_CHECKING:
+    import pyarrow as pa
+
     from schemalint.engines.duckdb import DuckDBEngine
 
 _CSV_SUFFIXES = (".csv", ".tsv", ".csv.gz", ".tsv.gz")
@@ -47,9 +50,11 @@ def find_tables(path: Path) -> list[tuple[str, list[Path]]]:
 
 
 def read_files(
-    tables: Mapping[str, Sequence[Path]], settings: FileSettings | None = None
+    tables: Mapping[str, Sequence[Path]],
+    settings: FileSettings | None = None,
+    frames: "Mapping[str, pa.Table] | None" = None,
 ) -> "tuple[Schema, DuckDBEngine]":
-    """The files' columns, and an engine that can read those files and nothing else.
+    """The columns of the files and frames, and an engine that can read them and nothing else.
 
     Without settings, Parquet keeps its stored types, which a data set's own queries rely on.
     """
@@ -57,11 +62,14 @@ def read_files(
         from schemalint.engines.duckdb import DuckDBEngine
 
     engine, schema, readable = DuckDBEngine(), Schema(dialect="duckdb"), []
-    for name, given in tables.items():
+    for name in (*tables, *(frames or ())):
+        given = tables.get(name, ())
         paths = [path.absolute() for path in given]
         own = settings.of(name) if settings else None
         try:
-            if _is_parquet(paths[0]):
+            if frames and name in frames:
+                types = add_frame(engine, name, frames[name], own, schema.skipped)
+            elif _is_parquet(paths[0]):
                 types = add_parquet(engine, name, paths, own, schema.skipped)
                 readable += paths
             else:
@@ -72,7 +80,8 @@ def read_files(
         except QueryError as error:
             engine.close()
             cause = str(error).strip().partition("\n")[0]
-            raise SourceError(f"{given[0]} could not be read. {cause}") from error
+            place = given[0] if given else f"Frame {name}"
+            raise SourceError(f"{place} could not be read. {cause}") from error
         columns = {column: Column(column, value_kind(type_), type_) for column, type_ in types}
         schema.tables[name] = Table(name, columns)
     engine.confine(readable)

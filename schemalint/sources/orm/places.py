@@ -3,6 +3,7 @@
 import ast
 import inspect
 import os
+import sys
 from collections.abc import Iterator, Sequence
 from types import ModuleType
 
@@ -41,6 +42,20 @@ def find_places(modules: Sequence[ModuleType]) -> Places:
             if found and isinstance(table, sqlalchemy.Table):
                 places.setdefault((table.fullname, column), found)
     return places
+
+
+def defining_modules(given: Sequence[sqlalchemy.MetaData]) -> list[ModuleType]:
+    """The loaded modules that hold one of the tables, or a class that is mapped to one."""
+    tables = {id(table) for metadata in given for table in metadata.tables.values()}
+
+    def is_own(value: object) -> bool:
+        # Not isinstance or getattr, which would wake another library's lazy objects.
+        return (
+            id(vars(value).get("__table__") if issubclass(type(value), type) else value) in tables
+        )
+
+    modules = [m for m in sys.modules.copy().values() if tables and type(m) is ModuleType]
+    return [module for module in modules if any(map(is_own, list(vars(module).values())))]
 
 
 def _mappers(modules: Sequence[ModuleType]) -> list[Mapper[object]]:
