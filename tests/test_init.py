@@ -2,6 +2,7 @@
 
 import json
 import re
+import shutil
 import sqlite3
 import subprocess
 import sys
@@ -21,6 +22,7 @@ from schemalint.config.locations import portable_spec
 from schemalint.errors import ConfigError
 from schemalint.pipeline.setup import place
 from schemalint.project import load_project
+from tests.databases import day, write_parquet
 
 ROOT = Path(__file__).parents[1]
 CONFIG = Path("schemalint.toml")
@@ -200,12 +202,33 @@ def test_models_are_run_only_by_a_named_config():
     )
 
 
+def test_a_dbt_project_is_found():
+    Path("schema.sql").unlink()
+    shutil.copytree(ROOT / "tests/sources/dbt_target", "target")
+    run("init")
+    assert_sound("target")
+
+
+def test_a_data_set_keeps_its_own_tasks():
+    write_parquet(Path("db/things.parquet"), [{"id": 1, "at": day(1), "failed": True}])
+    splits = {"val_timestamp": "2022-02-01", "test_timestamp": "2022-03-01"}
+    tables = {"things": {"pkey": "id", "time_col": "at"}}
+    Path("manifest.yaml").write_text(json.dumps({"name": "d", "tables": tables, **splits}))
+    task = {"kind": "autocomplete", "task_type": "binary_classification"}
+    task |= {"entity_table": "things", "target_col": "failed"}
+    Path("tasks/own").mkdir(parents=True)
+    Path("tasks/own/manifest.yaml").write_text(json.dumps(task))
+    assert init(targets="things.failed").tasks == ("own",)
+    assert written() == {"version": 1, "sources": ["."]}
+    assert_sound(".")
+
+
 def test_standard_input_is_named_as_such():
     assert "standard input again" in run("init", "-", input=SHOP)
     assert "orders" in run("schema", input=SHOP)
 
 
-def test_the_shop_example(tmp_path):
+def test_the_shop_example():
     subprocess.run([sys.executable, ROOT / "examples/shop/build.py", "data"], check=True)
     Path("schema.sql").write_text((ROOT / "examples/shop/schema.sql").read_text())
     assert run("init", "--target", "orders.returned").endswith("schemalint audit\n")
@@ -292,6 +315,8 @@ def test_it_stays_short_on_a_large_schema():
         ("sqlite:///a.db?password=hunter2", "a.db", None),
         ("spark://catalog/a?remote=sc://h:1/;token=hunter2", "spark://catalog/a", "SPARK_REMOTE"),
         ("spark://parquet/s3a://k:hunter2@b/c", "spark://parquet/s3a://b/c", None),
+        ("spark://parquet/s3a://k:hunter/2@b/c", "spark://parquet/s3a://b/c", None),
+        ("spark://parquet/abfss://box@host/c", "spark://parquet/abfss://box@host/c", None),
         ("rel-f1", "rel-f1", None),
     ],
 )

@@ -3,6 +3,7 @@
 import os
 import shlex
 from collections.abc import Mapping, Sequence
+from contextlib import closing
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -17,6 +18,8 @@ from schemalint.pipeline.setup.draft import Draft, Interviewer
 from schemalint.pipeline.setup.drafting import draft_config
 from schemalint.pipeline.setup.text import MARK, config_text
 from schemalint.sources import names_models, read_sources
+from schemalint.sources.files.settings import FileSettings
+from schemalint.sources.given import sort_sources
 from schemalint.sources.source import Source
 
 PathLike = str | os.PathLike[str]
@@ -51,8 +54,10 @@ def init(
     if write:
         place.check_room(path, was_named=output is not None)
     specs = _specs(sources, ask)
-    source = _read(specs, dialect, csv or {})
-    draft = draft_config(source, [targets] if isinstance(targets, str) else targets, ask)
+    files = config_from_values({"csv": dict(csv or {})}).files
+    with closing(_read(specs, dialect, files)) as source:
+        check_file_names(files, source)
+        draft = draft_config(source, [targets] if isinstance(targets, str) else targets, ask)
     draft.sources = [portable_spec(spec, path.parent) for spec in dict.fromkeys(specs)]
     draft.csv = csv or {}
     draft.dialect = source.schema.dialect if dialect or source.schema.dialect_inferred else None
@@ -72,13 +77,11 @@ def init(
 
 
 def _specs(sources: PathLike | Sequence[PathLike], ask: Interviewer | None) -> Sequence[str]:
-    several = [sources] if isinstance(sources, str | os.PathLike) else sources
-    if not all(isinstance(source, str | os.PathLike) for source in several) or isinstance(
-        sources, Mapping
-    ):
-        raise TypeError("A config can name only paths and URLs, not objects in memory.")
-    if several:
-        return [os.fspath(source) for source in several]
+    inputs = sort_sources(sources)
+    if inputs.has_objects:
+        raise ConfigError("A config can name only paths and URLs, not objects in memory.")
+    if inputs.specs:
+        return inputs.specs
     found = place.usual_sources()
     if specs := ask.sources(found) if ask else found:
         return specs
@@ -88,16 +91,13 @@ def _specs(sources: PathLike | Sequence[PathLike], ask: Interviewer | None) -> S
     )
 
 
-def _read(specs: Sequence[str], dialect: str | None, csv: Mapping[str, Value]) -> Source:
-    files = config_from_values({"csv": dict(csv)}).files
+def _read(specs: Sequence[str], dialect: str | None, files: FileSettings) -> Source:
     try:
-        source = read_sources(specs, dialect, files)
+        return read_sources(specs, dialect, files)
     except SourceError as error:
         if "[csv]" not in str(error):
             raise
         raise SourceError(f"{error}\nGive init a [csv] setting as --csv KEY=VALUE.") from error
-    check_file_names(files, source)
-    return source
 
 
 def _next_commands(draft: Draft, source: Source, path: Path, *, runs_code: bool) -> tuple[str, ...]:

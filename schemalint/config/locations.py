@@ -5,12 +5,13 @@ import re
 from pathlib import Path
 from typing import NamedTuple
 
-from schemalint.sources import STANDARD_INPUT, is_hub_name
+from schemalint.sources import is_hub_name
+from schemalint.sources.parts import STANDARD_INPUT
 from schemalint.sources.spark import is_spark_source
 
 _ENVIRONMENT = "env:"
 _SPARK_FOLDER = "spark://parquet/"
-_USER = re.compile(r"(?<=://)[^/]*@")
+_LOGIN = re.compile(r"(?<=://)[^/:]*:.*@")  # not abfss://container@account, which has no secret
 
 
 class Spelling(NamedTuple):
@@ -49,13 +50,14 @@ def _url(url: str, folder: Path) -> Spelling:
 
 
 def _spark(spec: str) -> Spelling:
-    place, mark, way = _USER.sub("", spec).partition("?")
+    place, mark, way = spec.partition("?")
+    place = _LOGIN.sub("", place)
     path = place.removeprefix(_SPARK_FOLDER)
     if path != place and "://" not in path:  # a config's folder means nothing to Spark
         place = f"{_SPARK_FOLDER}{Path(path).expanduser().absolute()}"
-    if way.startswith("remote=") and ";" in way:  # what follows the host may be a token
+    if way.startswith("remote=") and re.search("[;@]", way):  # what follows the host may be a token
         return Spelling(place, "SPARK_REMOTE")
-    return Spelling(place + mark + way)
+    return Spelling(place + mark + _LOGIN.sub("", way))
 
 
 def _relative(path: Path, folder: Path) -> str:

@@ -98,7 +98,7 @@ def _settle_clocks(draft: Draft, entities: Sequence[str], ask: Interviewer | Non
     # A wrong clock matters most near a target, and on a table that many others are linked to.
     doubts = sorted(
         (clock for clock in draft.clocks.values() if clock.doubt),
-        key=lambda clock: (hops.get(clock.table, len(graph)), -graph.degree(clock.table)),
+        key=lambda clock: (hops.get(clock.table, len(graph)), -len(graph[clock.table])),
     )
     if draft.is_abridged:
         draft.clocks = {clock.table: clock for clock in doubts[:_MOST_DOUBTS]}

@@ -9,7 +9,7 @@ from schemalint.sources.files import find_tables
 
 OWN_FILE, SHARED_FILE = FILE_NAMES
 
-# Where Rails, Prisma, Flyway, dbt and most people put a schema.
+# Where Rails, Prisma, Flyway and most people put a schema.
 _USUAL_SCHEMAS = (
     "schema.sql",
     "db/structure.sql",
@@ -19,7 +19,6 @@ _USUAL_SCHEMAS = (
     "prisma/migrations",
     "supabase/migrations",
     "src/main/resources/db/migration",
-    "target/manifest.json",
 )
 
 
@@ -28,6 +27,8 @@ def usual_sources() -> list[str]:
     if Path("manifest.yaml").is_file():
         return ["."]
     schemas = [name for name in _USUAL_SCHEMAS if _holds_a_schema(Path(name))]
+    if Path("target/manifest.json").is_file():
+        schemas.append("target")  # dbt's whole folder, whose catalog has the types
     data = [name for name in ("data", ".") if Path(name).is_dir() and _holds_data(Path(name))]
     if data[:1] == ["."] and any(Path().glob("*.sql")):
         return ["."]  # which brings its SQL along
