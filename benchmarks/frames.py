@@ -52,7 +52,7 @@ def timed(call, source) -> tuple[str, tuple]:
 
 def main(sizes: list[int]) -> None:
     schemalint.audit(shop(2000), **OPTIONS)  # pays for the imports
-    print("| Orders | Call | Parquet | pandas | Polars | Arrow | Same findings |")
+    print("| Orders | Call | Parquet | pandas | Polars | Arrow | Text times | Same findings |")
     for size in sizes:
         frames = shop(size)
         with TemporaryDirectory() as folder:
@@ -60,6 +60,8 @@ def main(sizes: list[int]) -> None:
                 frame.to_parquet(Path(folder, f"{name}.parquet"))
             converters = (pl.from_pandas, pa.Table.from_pandas)
             converted = [{name: to(frame) for name, frame in frames.items()} for to in converters]
+            times = dict.fromkeys(["created_at", "returned_at"], "string")
+            converted.append(frames | {"orders": frames["orders"].astype(times)})
             for call in (schemalint.check, schemalint.audit):
                 runs = [timed(call, source) for source in (folder, frames, *converted)]
                 same = all(findings == runs[0][1] for _, findings in runs)

@@ -15,6 +15,7 @@ if TYPE_CHECKING:
     from schemalint.api.auditing import audit
     from schemalint.api.checking import check, read_schema
     from schemalint.api.results import Report, Schema
+    from schemalint.api.setup import Setup, init
     from schemalint.api.stressing import stress
     from schemalint.api.study import Study
     from schemalint.errors import (
@@ -38,11 +39,13 @@ __all__ = [
     "Report",
     "Schema",
     "SchemalintError",
+    "Setup",
     "Severity",
     "SourceError",
     "Study",
     "audit",
     "check",
+    "init",
     "read_schema",
     "stress",
 ]
@@ -51,6 +54,7 @@ _MODULES = {
     "api.auditing": ("audit",),
     "api.checking": ("check", "read_schema"),
     "api.results": ("Report", "Schema"),
+    "api.setup": ("Setup", "init"),
     "api.stressing": ("stress",),
     "api.study": ("Study",),
     "errors": tuple(name for name in __all__ if name.endswith("Error")),

@@ -1,8 +1,18 @@
 """The functions behind the commands. Their keywords are the command line's options."""
 
-from schemalint.api.auditing import audit
-from schemalint.api.checking import check, read_schema
-from schemalint.api.stressing import stress
+from typing import TYPE_CHECKING
+
+import schemalint
 from schemalint.pipeline.manuals import manuals
 
-__all__ = ["audit", "check", "manuals", "read_schema", "stress"]
+__all__ = ["audit", "check", "init", "manuals", "read_schema", "stress"]
+
+if TYPE_CHECKING:
+    from schemalint import audit, check, init, read_schema, stress
+else:
+
+    def __getattr__(name):
+        """A command imports only its own function."""
+        if name not in __all__:
+            raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+        return getattr(schemalint, name)

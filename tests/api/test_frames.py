@@ -80,6 +80,7 @@ def test_each_type_is_read_as_from_parquet(tmp_path):
             "span": TIMES - TIMES[0],
             "day": [date(2024, 1, 31), None, date(2024, 2, 1)],
             "text_day": ["31/01/2024", None, "01/02/2024"],
+            "text_time": ["2024-01-31 10:00", "NaT", "2024-02-01T00:00:01.5"],
             "created_at": [1_700_000_000, 1_700_000_001, 1_700_000_002],
             "words": pd.Series(["a", np.nan, pd.NA], dtype=object),
             "money": [Decimal("1.10"), None, Decimal("2.25")],
@@ -95,6 +96,7 @@ def test_each_type_is_read_as_from_parquet(tmp_path):
     assert read(pq.read_table(tmp_path / "t.parquet").to_reader()) == expected
     assert expected["zoned"][1][0] == "2024-03-02 04:30:00+00"
     assert expected["text_day"] == ("DATE", ["2024-01-31", None, "2024-02-01"])
+    assert expected["text_time"][1] == ["2024-01-31 10:00:00", None, "2024-02-01 00:00:01.5"]
 
 
 @pytest.mark.parametrize(
@@ -116,6 +118,12 @@ def test_each_type_is_read_as_from_parquet(tmp_path):
 def test_types_of_one_library(values, kind, cells):
     [(found, texts)] = read(values.to_frame("a")).values()
     assert (found, [text and text.removesuffix(" 00:00:00") for text in texts]) == (kind, cells)
+
+
+@pytest.mark.parametrize("usual", ["2024-01-31", "2024-01-31T10:00:00Z", "31 Jan 2024 10:00Z"])
+def test_a_late_time_in_another_form_is_still_read(usual):
+    cells = [usual] * 200 + ["2024-01-31T23:00:00-02:00"]
+    assert read(pd.DataFrame({"a": cells}))["a"][1][-1] == "2024-02-01 01:00:00"
 
 
 def test_values_that_became_text_are_reported():

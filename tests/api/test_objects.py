@@ -108,12 +108,7 @@ def test_a_data_set_and_tasks_that_are_defined_in_python(dataset):  # noqa: F811
     own = Shops(relbench.load_dataset(dataset))
     stored = schemalint.read_schema(dataset).to_dicts()
     for given in (own, own.get_db()):
-        assert (
-            schemalint.read_schema(given)
-            .to_pandas()
-            .drop(columns="type")
-            .equals(pd.DataFrame(stored).drop(columns="type"))
-        )
+        assert schemalint.read_schema(given).to_dicts() == stored
     price = AutoCompleteTask(own, TaskType.REGRESSION, "sales", "price")
     assert [str(leak.columns[0]) for leak in schemalint.check(price).leaks] == ["sales.refunded_at"]
     [result] = schemalint.audit(Area(own), model=False).tasks

@@ -1,7 +1,8 @@
 """Type a column by all its values. What could be read two ways is never guessed."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
+from itertools import compress
 from typing import TYPE_CHECKING, Any
 
 from schemalint.engines.sql import literal
@@ -41,11 +42,10 @@ class ColumnReader:
 
     def read_all(self, separator: str) -> dict[str, Reading]:
         cells = [c for c, name in self.names.items() if not match_name(name, self.settings.text)]
-        batches = [cells[start : start + _BATCH] for start in range(0, len(cells), _BATCH)]
         found = {cell: Reading("VARCHAR", self._value(cell, text=True)) for cell in self.names}
         times: dict[str, _Options] = {}
         numbers: dict[str, _Options] = {}
-        for batch in batches:
+        for batch in _batches(cells):
             screened = self._screen(batch)
             plain = self._holding({cell: form for cell, (form, _, _) in screened.items() if form})
             for cell, (_, like_time, like_number) in screened.items():
@@ -70,16 +70,15 @@ class ColumnReader:
 
     def read_times(self) -> dict[str, Reading]:
         """For a typed file, whose other text is meant as text. A doubt is reported, not fatal."""
-        found: dict[str, Reading] = {}
-        for cell, name in self.names.items():
-            first = self._values(cell)
-            (share,) = self.engine.row(
-                f"SELECT AVG({spellings.looks_like_time('v')}::INT) "
-                f"FROM ({first} LIMIT {_SCREENED_ROWS})"
-            )
+        cells = [c for c, name in self.names.items() if not match_name(name, self.settings.text)]
+        likely = {c: form for part in _batches(cells) for c, form in self._screen_times(part)}
+        plain = self._holding({cell: form for cell, form in likely.items() if form})
+        found = {cell: form.read(self._value(cell)) for cell, form in plain.items()}
+        for cell in (cell for cell, form in plain.items() if form is spellings.ZONED):
+            found[cell] = Reading("TIMESTAMP", f"CAST({found[cell].sql} AS TIMESTAMP)")
+        for cell in likely:
             try:
-                wanted = (share or 0) >= 0.25 and not match_name(name, self.settings.text)
-                if wanted and (options := self._times(cell)):
+                if cell not in plain and (options := self._times(cell)):
                     found |= self._settle_times({cell: options})
             except SourceError as error:
                 self._note("times", cell, f"left as text. {error}".rstrip("."))
@@ -122,6 +121,22 @@ class ColumnReader:
                 form = None
             found[cells[place]] = (form, time is None or time > 0, time is None or number >= 0.4)
         return found
+
+    def _screen_times(self, cells: Sequence[str]) -> Iterator[tuple[str, Spelling | None]]:
+        """The columns whose first values look like times, each with its likely plain form."""
+        forms = [spellings.DATE, spellings.ZONED] + [spellings.TIMESTAMP] * (
+            not self.settings.time_zone
+        )
+        firsts = (
+            f"(SELECT {place} AS place, v {self._values(cell)} LIMIT {_SCREENED_ROWS})"
+            for place, cell in enumerate(cells)
+        )
+        tests = ", ".join(f"BOOL_AND({form.fits('v')})" for form in forms)
+        for place, *fitting in self.engine.rows(
+            f"SELECT place, {tests} FROM ({' UNION ALL '.join(firsts)}) GROUP BY place "
+            f"HAVING AVG({spellings.looks_like_time('v')}::INT) >= 0.25 ORDER BY place"
+        ):
+            yield cells[place], next(compress(forms, fitting), None)
 
     def _holding(self, forms: Mapping[str, Spelling]) -> dict[str, Spelling]:
         """The columns in which every value has the form."""
@@ -262,6 +277,10 @@ class ColumnReader:
         return SourceError(
             f"{self.file}: column {name} {problem}. To leave it as text, list it in [csv] text."
         )
+
+
+def _batches(cells: Sequence[str]) -> list[Sequence[str]]:
+    return [cells[start : start + _BATCH] for start in range(0, len(cells), _BATCH)]
 
 
 def _count(test: str) -> str:

@@ -56,6 +56,7 @@ DECIMAL = Spelling(
 BOOLEAN = Spelling("BOOLEAN", "(?i)true|false")
 DATE = Spelling("DATE", _ISO_DAY)
 TIMESTAMP = Spelling("TIMESTAMP", rf"{_ISO_DAY}([ T]{_HMS})?")
+ZONED = Spelling("TIMESTAMPTZ", rf"{_ISO_DAY}[ T]\d\d:\d\d:\d\d(\.\d+)?(Z|[-+]\d\d(:\d\d)?)")
 PLAIN = (INTEGER, DECIMAL, BOOLEAN, DATE, TIMESTAMP)
 
 

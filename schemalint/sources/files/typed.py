@@ -49,10 +49,26 @@ def add_frame(
 ) -> Types:
     source, row_number = engine.copy_in(frame), "rowid"
     cells, types = read_typed(engine, name, source, settings, skipped)
+    cells = _with_times_stored(engine, source, cells, types)
     if row_number in map(str.lower, frame.column_names):
         row_number = "ROW_NUMBER() OVER () - 1"
     engine.add_table(name, cells, source, row_number)
     return types
+
+
+def _with_times_stored(
+    engine: "DuckDBEngine", table: str, cells: list[str], types: Types
+) -> list[str]:
+    """Text takes long to read as times, so that is done once rather than in each query."""
+    cells, stored = cells[:], engine.rows(f"DESCRIBE FROM {table}")
+    for place, ((column, type_), (_, was, *_)) in enumerate(zip(types, stored, strict=True)):
+        if was == "VARCHAR" != type_:
+            parsed, cell = f"__schemalint_time_{place}", quote(column)
+            value = cells[place].removesuffix(f" AS {cell}")
+            engine.rows(f"ALTER TABLE {table} ADD COLUMN {parsed} {type_}")
+            engine.rows(f"ALTER TABLE {table} ALTER {parsed} TYPE {type_} USING {value}")
+            cells[place] = f"{parsed} AS {cell}"
+    return cells
 
 
 def _cell(column: str, type_: str) -> str:
