@@ -51,11 +51,12 @@ def rows_and_task(project: Project, job: str) -> Connect:
     """The way to the rows, for a job that needs both."""
     if project.source.connect is None:
         raise SourceError(
-            f"{job} needs rows, and DDL has none. Add the data files to the sources, give a "
-            "database instead, or run check."
+            f"{job} needs rows, and DDL has none. Add data files or frames to the sources, "
+            "give a database instead, or run check."
         )
     if not project.tasks:
         raise ConfigError(
-            f"{job} needs a task. Give --target TABLE.COLUMN, or declare a task in the config."
+            f"{job} needs a task. Give --target TABLE.COLUMN (target= in Python), or declare a "
+            "task in the config."
         )
     return project.source.connect

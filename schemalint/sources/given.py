@@ -46,7 +46,7 @@ OneSource: TypeAlias = Union[
     str,
     os.PathLike[str],
     Frame,
-    Mapping[str, Frame],
+    Mapping[str, object],  # of frames; a type checker sees no more in a mix of libraries
     "sqlalchemy.URL",
     "sqlalchemy.Engine",
     "sqlalchemy.MetaData",

@@ -28,7 +28,7 @@ first: schemalint.Finding = report.leaks[0]
 schemalint.check(sqlalchemy.create_engine(""), select="post", config="a.toml").assert_clean()
 study: schemalint.Study = schemalint.stress(Path("data"), conditions="full")
 schemalint.check(3)  # wrong
-schemalint.check({"t": 3})  # wrong
+schemalint.check({3: Frame()})  # wrong
 schemalint.check("a.sql", taget="t.c")  # wrong
 schemalint.check("a.sql", hops="2")  # wrong
 schemalint.audti("a.sql")  # wrong
