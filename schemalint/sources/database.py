@@ -81,8 +81,9 @@ def private_engine(given: sqlalchemy.Engine) -> sqlalchemy.Engine:
     """
     url = given.url
     if given.dialect.name == "sqlite":
-        is_file = Path((url.database or "").removeprefix("file:")).is_file()
-        return _open_sqlite(url) if is_file else _copy_sqlite(given)
+        place = (url.database or "").removeprefix("file:")
+        in_memory = place in ("", ":memory:") or url.query.get("mode") == "memory"
+        return _copy_sqlite(given) if in_memory else _open_sqlite(url)
     # The caller's engine may autocommit, and a read-only snapshot needs a transaction.
     options = {"isolation_level": "REPEATABLE READ"} if given.dialect.name == "postgresql" else {}
     return sqlalchemy.create_engine(url, pool=given.pool.recreate(), execution_options=options)

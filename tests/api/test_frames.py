@@ -44,6 +44,7 @@ def contents(source):
 def test_a_mix_of_libraries_gives_the_audit_of_the_parquet_files(frames, tmp_path):
     orders = frames["orders"].assign(
         created_at=lambda f: pd.to_datetime(f.created_at, utc=True).dt.tz_convert("Asia/Tokyo"),
+        unused=None,
         discount=lambda f: f.discount.where(f.id % 7 > 0),
     )
     tables = frames | {
@@ -86,6 +87,7 @@ def test_each_type_is_read_as_from_parquet(tmp_path):
             "money": [Decimal("1.10"), None, Decimal("2.25")],
             "token": [uuid.UUID(int=1), None, uuid.UUID(int=2)],
             "tags": [[1, 2], None, []],
+            "nothing": None,
             "rowid": [7, 7, 7],
         }
     )
@@ -104,6 +106,8 @@ def test_each_type_is_read_as_from_parquet(tmp_path):
     [
         (pd.Series([1, "a", None]), "VARCHAR", ["1", "a", None]),
         (pd.Series([2**70, 1, None]), "VARCHAR", [str(2**70), "1", None]),
+        (pd.Series([date(2024, 1, 2), TIMES[0]]), "TIMESTAMP", ["2024-01-02", str(TIMES[0])]),
+        (pd.Series(np.array([1, 2], ">i4")), "INTEGER", ["1", "2"]),
         (pd.Series([1j, 2j]), "VARCHAR", ["1j", "2j"]),
         (pd.cut(pd.Series([1, None]), [0, 5]), "VARCHAR", ["(0, 5]", None]),
         (pd.Series(pd.period_range("2024-02", periods=1, freq="M")), "TIMESTAMP", ["2024-02-01"]),

@@ -73,6 +73,12 @@ def test_an_engine_is_audited_and_left_as_it_was(frames, url, pool):
     engine.dispose()
 
 
+def test_an_engine_for_a_missing_file_does_not_create_it(tmp_path):
+    with pytest.raises(SourceError, match="no SQLite file"):
+        schemalint.check(sa.create_engine("sqlite:///absent.db"))
+    assert not (tmp_path / "absent.db").exists()
+
+
 def test_a_data_set_and_its_task_are_read_as_the_folder_is(dataset):  # noqa: F811
     loaded = relbench.load_dataset(dataset)
     assert schemalint.check(loaded).to_json() == schemalint.check(dataset).to_json()

@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Callable, Iterator
+from datetime import datetime
 from typing import Any
 
 import pyarrow as pa
@@ -49,11 +50,21 @@ def _name(label: object) -> str:
 def _pandas_columns(frame: Any, on_text: OnText) -> Columns:
     for label, values in (*_index_columns(frame), *frame.items()):
         try:
-            yield label, pa.array(_without_pandas_types(values), from_pandas=True)
+            yield label, _from_series(values)
         except (pa.ArrowException, TypeError, ValueError, OverflowError):
             on_text(label)
             text = values.astype(object).map(str, na_action="ignore")
             yield label, pa.array(text, pa.large_string(), from_pandas=True)
+
+
+def _from_series(values: Any) -> Any:
+    cells = pa.array(_without_pandas_types(values), from_pandas=True)
+    if values.dtype == object and pa.types.is_temporal(cells.type):
+        # Arrow goes by the first cell: it would cut times to days, and take 3 for a time in 1970.
+        kinds = set(map(type, values.dropna()))
+        if len(kinds) > 1 and not all(issubclass(kind, datetime) for kind in kinds):
+            raise TypeError("mixed types")
+    return cells
 
 
 def _index_columns(frame: Any) -> Iterator[tuple[object, Any]]:
@@ -75,6 +86,8 @@ def _without_pandas_types(values: Any) -> Any:
     import pandas as pd
 
     dtype = values.dtype
+    if not getattr(dtype, "isnative", True):
+        return values.astype(dtype.newbyteorder("="))
     if isinstance(dtype, pd.SparseDtype):
         return values.sparse.to_dense()
     if isinstance(dtype, pd.PeriodDtype):
