@@ -7,13 +7,10 @@ The data is written to FOLDER once and kept. Each audit runs in its own process,
 
 import argparse
 import json
-import os
-import subprocess
-import sys
-import time
 from pathlib import Path
 
 import duckdb
+from timing import timed_python
 
 from schemalint.engines.sql import literal
 
@@ -101,26 +98,12 @@ def wide(columns: int) -> dict[str, str]:
 
 def audit(folder: Path, planted: set[str]) -> str:
     options = ["audit", "--format", "json", "--config", str(folder / "schemalint.toml")]
-    started = time.perf_counter()
-    with subprocess.Popen(
-        [sys.executable, "-c", COUNTED_AUDIT, *options],
-        stdout=subprocess.PIPE,
-        stderr=subprocess.PIPE,
-    ) as process:
-        assert process.stdout
-        assert process.stderr
-        out, err = process.stdout.read(), process.stderr.read().decode()
-        usage = os.wait4(process.pid, 0)[2]
-    if not out:
-        sys.exit(err)
-    leaks = {
-        c for f in json.loads(out)["findings"] if f["severity"] != "note" for c in f["columns"]
-    }
-    cpu = usage.ru_utime + usage.ru_stime
+    run = timed_python("-c", COUNTED_AUDIT, *options)
+    findings = json.loads(run.stdout)["findings"]
+    leaks = {c for f in findings if f["severity"] != "note" for c in f["columns"]}
     return (
-        f"{time.perf_counter() - started:.1f} | {cpu:.1f} | {usage.ru_maxrss / 2**20:.2f} | "
-        f"{int(err.split()[-1]):,} | {len(leaks & planted)} of {len(planted)} | "
-        f"{len(leaks - planted)}"
+        f"{run.wall:.1f} | {run.cpu:.1f} | {run.peak_gb:.2f} | {int(run.stderr.split()[-1]):,} | "
+        f"{len(leaks & planted)} of {len(planted)} | {len(leaks - planted)}"
     )
 
 

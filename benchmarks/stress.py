@@ -7,9 +7,6 @@ says otherwise.
 """
 
 import argparse
-import resource
-import subprocess
-import sys
 import time
 from collections.abc import Callable, Iterable, Sequence
 from contextlib import closing
@@ -21,6 +18,7 @@ from typing import NamedTuple
 
 import numpy as np
 from corpus import Labelled, labelled_tasks
+from timing import timed_schemalint
 
 from schemalint import api
 from schemalint.graph import Reach
@@ -144,12 +142,8 @@ def print_details(trial: Trial) -> None:
 
 def command_seconds(task: Labelled) -> float:
     """The whole command as a user runs it: imports, the audit for known leaks, and the report."""
-    command = [sys.executable, "-m", "schemalint", "stress", str(task.source), "--task", task.name]
-    command += ["--isolated", "--no-resume", *(f"--condition={name}" for name in FOUR)]
-    before = resource.getrusage(resource.RUSAGE_CHILDREN)
-    subprocess.run(command, check=True, stdout=subprocess.DEVNULL)
-    after = resource.getrusage(resource.RUSAGE_CHILDREN)
-    return after.ru_utime + after.ru_stime - before.ru_utime - before.ru_stime
+    options = ["--isolated", "--no-resume", *(f"--condition={name}" for name in FOUR)]
+    return timed_schemalint("stress", task.source, "--task", task.name, *options).cpu
 
 
 @threads(1)

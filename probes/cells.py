@@ -45,14 +45,15 @@ class SampledTable:
     label_known: Floats | None = None
 
     def positions(self, neighbours: Neighbours) -> Integers:
-        return np.searchsorted(self.rows, neighbours.row)
+        rows, row_of = neighbours.distinct
+        return np.searchsorted(self.rows, rows)[row_of]
 
 
 def fetch_cells(engine: Engine, reach: Reach, sample: Neighbourhoods) -> dict[str, SampledTable]:
     """Every column that a model reads. The target is fetched only if it has a known-at time."""
     reached: dict[str, list[Integers]] = {}
     for neighbours in sample.routes:
-        reached.setdefault(neighbours.route.table, []).append(neighbours.row)
+        reached.setdefault(neighbours.route.table, []).append(neighbours.distinct[0])
     return {
         name: _fetch(engine, reach, reach.schema.tables[name], np.unique(np.concatenate(rows)))
         for name, rows in reached.items()

@@ -1,4 +1,4 @@
-"""Time-respecting neighbourhoods, sampled in SQL one hop at a time."""
+"""Time-respecting neighbourhoods, sampled one hop at a time."""
 
 from collections import deque
 from dataclasses import dataclass
@@ -7,15 +7,16 @@ import numpy as np
 from numpy.typing import NDArray
 
 from schemalint.engines.engine import Engine
-from schemalint.engines.sql import DAY, SECOND, scramble
+from schemalint.engines.sql import DAY, SECOND
 from schemalint.graph import Reach
 from schemalint.model.route import Route, Step
 from schemalint.model.schema import Skipped
 from schemalint.probes.labels import Seeds
+from schemalint.probes.lazy import lazy
+from schemalint.probes.links import FANOUT, Links, spans
 
 Integers = NDArray[np.int64]
 
-FANOUT = 9
 MOST_ROUTES = 200
 _LAST_MINUTE = 60 * SECOND  # a prediction made then follows all of its day
 _MOST_ROWS_PER_SEED = FANOUT**2  # on one route, however many hops it has
@@ -33,7 +34,12 @@ class Neighbours:
     # Bit h is set where the row h hops along is the predicted row or is tied with it.
     ties: Integers
 
-    @property
+    @lazy
+    def distinct(self) -> tuple[Integers, Integers]:
+        """The distinct rows, and which of them each entry has."""
+        return np.unique(self.row, return_inverse=True)
+
+    @lazy
     def is_tied(self) -> NDArray[np.bool_]:
         return ((self.ties >> self.route.hops) & 1).astype(bool)
 
@@ -80,18 +86,12 @@ def _hop(
     if dated:
         limits = seeds.time[near.seed] - (0 if reach.task.ties_visible else 1)
     first, request_of = distinct_pairs(near.row, limits)
-    requests = engine.values(
-        {
-            "request": list(range(len(first))),
-            "source": near.row[first].tolist(),
-            "t": limits[first].tolist(),
-        }
-    )
-    sql = _hop_sql(engine, reach, step, requests, dated, seed)
-    request, row, time = (np.asarray(column, np.int64) for column in engine.arrays(sql))
+    links = Links(engine, reach.schema, step, dated, seed)
+    request, row, time = links.seen(near.row[first], limits[first])
 
     order = np.lexsort((row, -time, request))
-    via, answer = _expand(request_of, np.bincount(request, minlength=len(first)))
+    answers = np.bincount(request, minlength=len(first))
+    via, answer = spans((np.cumsum(answers) - answers)[request_of], answers[request_of])
     row, time, seed_of = row[order][answer], time[order][answer], near.seed[via]
 
     tied = _ties(time, seeds.time[seed_of]) if dated else near.is_tied[via] & step.to_children
@@ -114,46 +114,6 @@ def _ties(time: Integers, now: Integers) -> NDArray[np.bool_]:
     return time >= now
 
 
-def _hop_sql(
-    engine: Engine, reach: Reach, step: Step, requests: str, dated: bool, seed: int
-) -> str:
-    """For each request (a source row and a time), the destination rows that it sees."""
-    table = reach.schema.tables[step.destination]
-    source, destination = engine.numbered(reach.schema.tables[step.source]), engine.numbered(table)
-    time = engine.time_of(table, "d") if dated else "0"
-    linked = f"""
-        WITH __requests AS (SELECT * FROM {requests} AS given),
-        __sources AS (
-            SELECT s.*, {source.row} AS __source FROM {source.relation} AS s
-            WHERE {source.row} IN (SELECT source FROM __requests)),
-        __linked AS (
-            SELECT s.__source AS source, {time} AS t, d.{destination.row} AS id
-            FROM __sources AS s JOIN {destination.relation} AS d
-            ON {engine.link(step, "s", "d")})"""
-    if not step.to_children:
-        return f"""{linked}
-            SELECT r.request, l.id, l.t FROM __requests AS r
-            JOIN __linked AS l ON l.source = r.source WHERE l.t <= r.t"""
-    # Joining requests to children and then ranking would be quadratic under a large parent.
-    # Instead both share one timeline, where a running count tells each request the rank of its
-    # latest child.
-    return f"""{linked},
-        __timeline AS (
-            SELECT source, t, 1 AS is_child, id FROM __linked WHERE t IS NOT NULL
-            UNION ALL SELECT source, t, 0, request FROM __requests),
-        __counted AS (
-            SELECT source, t, is_child, id, CAST(SUM(is_child) OVER (
-                PARTITION BY source ORDER BY t, is_child DESC, {scramble(seed, "id")}, id
-                ROWS BETWEEN UNBOUNDED PRECEDING AND CURRENT ROW) AS BIGINT) AS place
-            FROM __timeline),
-        __wanted AS (
-            SELECT c.id AS request, c.source, c.place - steps.back AS place
-            FROM __counted AS c CROSS JOIN {engine.values({"back": list(range(FANOUT))})} AS steps
-            WHERE c.is_child = 0 AND c.place > steps.back)
-        SELECT w.request, c.id, c.t FROM __wanted AS w
-        JOIN __counted AS c ON c.source = w.source AND c.place = w.place WHERE c.is_child = 1"""
-
-
 def distinct_pairs(a: Integers, b: Integers) -> tuple[Integers, Integers]:
     """The index of each distinct (a, b), and for every entry which of those it is."""
     codes = [np.unique(values, return_inverse=True)[1] for values in (a, b)]
@@ -161,11 +121,3 @@ def distinct_pairs(a: Integers, b: Integers) -> tuple[Integers, Integers]:
         codes[0] * len(b) + codes[1], return_index=True, return_inverse=True
     )
     return first, inverse
-
-
-def _expand(request_of: Integers, answers: Integers) -> tuple[Integers, Integers]:
-    """Pair each entry with each answer to its request, given answers sorted by request."""
-    sizes = answers[request_of]
-    entry = np.repeat(np.arange(len(request_of)), sizes)
-    within = np.arange(len(entry)) - np.repeat(np.cumsum(sizes) - sizes, sizes)
-    return entry, (np.cumsum(answers) - answers)[request_of][entry] + within

@@ -1,7 +1,6 @@
 """One model on one sample of rows: its experiments and its rankings of the columns."""
 
 from collections.abc import Collection, Mapping
-from functools import cached_property
 
 import torch
 from torch import Tensor
@@ -11,6 +10,7 @@ from schemalint.graph import Reach
 from schemalint.model.predictor import COLUMN_MEANS, RIDGE, ModelSpec
 from schemalint.model.schema import ColumnRef
 from schemalint.probes.cells import SampledTable
+from schemalint.probes.lazy import lazy
 from schemalint.probes.model.arms import Experiment
 from schemalint.probes.model.encoder import Hidden, embed
 from schemalint.probes.model.head import Head, RidgeHead, learn_ridge
@@ -81,11 +81,11 @@ class Bench:
     def leave_one_out(self) -> Scores:
         return dict(self._left_out)
 
-    @cached_property
+    @lazy
     def _head(self) -> Head:
         return self._refitted(self._learn) if self._learn else self._ridge_head
 
-    @cached_property
+    @lazy
     def _ridge_head(self) -> Head:
         if self.mixer:
             return self._refitted(learn_ridge)
@@ -102,17 +102,17 @@ class Bench:
         encode = self.mixer.without if self.mixer else column_means
         return Refitted(encode, learn, self.scorer.targets, support, query)
 
-    @cached_property
+    @lazy
     def _ridge_ig(self) -> RidgeIG | MixedRidgeIG:
         if self.mixer:
             return MixedRidgeIG(self.mixer, self.embedding, self._seeds, self.scorer.targets)
         return RidgeIG(self.embedding, self._seeds, self.scorer.targets)
 
-    @cached_property
+    @lazy
     def _information(self) -> Scores:
         return mutual_information(self.embedding, self._seeds, self._classes)
 
-    @cached_property
+    @lazy
     def _left_out(self) -> Scores:
         mixed = self.mixer.without if self.mixer else None
         return leave_one_column_out(self.embedding, self._seeds, self.scorer.targets, mixed)

@@ -6,6 +6,7 @@ Scales and categories are learnt from the rows that support seeds see, never fro
 import re
 from collections import Counter
 from dataclasses import dataclass
+from itertools import chain
 
 import numpy as np
 from numpy.typing import NDArray
@@ -77,11 +78,13 @@ def _indicators(values: Floats, sample: Floats, most: int) -> NDArray[np.bool_]:
 
 def _words(cells: Cells, sample: Floats) -> NDArray[np.bool_]:
     bags = [set(_WORD.findall(text.lower())) for text in cells.texts or []]
-    counts = Counter(word for code in sample[:5000].astype(int) for word in sorted(bags[code]))
+    counts = Counter(chain.from_iterable(sorted(bags[c]) for c in sample[:5000].astype(int)))
     # The words nearest to half of the rows tell them apart best.
     half = min(len(sample), 5000) / 2
     words = sorted(counts, key=lambda word: abs(counts[word] - half))[:_MOST_WORDS]
-    table = np.array([[word in bag for word in words] for bag in (*bags, set())], dtype=bool)
+    table = np.zeros((len(bags) + 1, len(words)), bool)  # the last row is for null
+    for place, word in enumerate(words):
+        table[:-1, place] = [word in bag for bag in bags]
     return table.take(np.nan_to_num(cells.values, nan=len(bags)).astype(int), axis=0)
 
 

@@ -9,6 +9,7 @@ import warnings
 from collections.abc import Collection, Iterator, Mapping
 from dataclasses import dataclass
 from functools import cached_property
+from threading import Lock
 from typing import NamedTuple
 
 import numpy as np
@@ -21,6 +22,8 @@ from schemalint.model.schema import ColumnRef
 from schemalint.probes.cells import SampledTable
 from schemalint.probes.model.route_rows import RouteRows
 from schemalint.probes.sampling import Integers, Neighbourhoods
+
+_FILTERS = Lock()  # the filters on warnings belong to all threads
 
 
 class Hidden(NamedTuple):
@@ -135,7 +138,7 @@ def _blocks(rows: RouteRows, entries: Integers) -> Iterator[tuple[ColumnRef, Ten
 def _averager(seeds: int, seed: Integers, position: Integers, rows: int) -> Tensor:
     """The sparse matrix that takes each seed's mean over its rows."""
     counts = np.bincount(seed, minlength=seeds)
-    with warnings.catch_warnings(action="ignore"):  # torch calls CSR support "beta"
+    with _FILTERS, warnings.catch_warnings(action="ignore"):  # torch calls CSR support "beta"
         return torch.sparse_csr_tensor(
             torch.from_numpy(np.concatenate([[0], np.cumsum(counts)])),
             torch.from_numpy(position),

@@ -1,9 +1,9 @@
 """Ridge regression that can drop features without fitting anew."""
 
-from functools import cached_property
-
 import torch
 from torch import Tensor
+
+from schemalint.probes.lazy import lazy
 
 
 class Ridge:
@@ -37,7 +37,7 @@ class Ridge:
     def predict(self, features: Tensor, weights: Tensor) -> Tensor:
         return features @ weights + (self.intercept - self.centre @ weights)
 
-    @cached_property
+    @lazy
     def _solution(self) -> tuple[Tensor, Tensor]:
         inverse = torch.cholesky_inverse(torch.linalg.cholesky(self._gram))
         return inverse, inverse @ self._moments

@@ -21,8 +21,9 @@ class RouteRows:
         self.seeds, self.neighbours = seeds, neighbours
         route, table = neighbours.route, reach.schema.tables[neighbours.route.table]
         self.are_many = any(step.to_children for step in route.steps)
-        position = cells.positions(neighbours)
-        positions, self.row_of = np.unique(position, return_inverse=True)
+        rows, self.row_of = neighbours.distinct
+        positions = np.searchsorted(cells.rows, rows)
+        position = positions[self.row_of]
         self.distinct = len(positions)
         # Most cells look the same to every seed, and are encoded once for each distinct row.
         self.by_row: dict[ColumnRef, Features] = {}

@@ -1,51 +1,19 @@
 """An engine that shows some tables with more columns than they have. The source is not changed."""
 
-from collections.abc import Mapping, Sequence
-from typing import Any
-
-import numpy as np
+from collections.abc import Mapping
 
 from schemalint.engines.engine import Engine, Numbered
-from schemalint.model.schema import Table, ValueKind
+from schemalint.engines.forwarding import Forwarding
+from schemalint.model.schema import Table
 
 
-class Overlay(Engine):
+class Overlay(Forwarding):
     def __init__(self, engine: Engine, tables: Mapping[str, Numbered]) -> None:
-        self._engine, self._tables = engine, tables
-        self.dialect = engine.dialect
+        super().__init__(engine)
+        self._tables = tables
 
     def table(self, name: str) -> str:
-        return self._tables[name].relation if name in self._tables else self._engine.table(name)
+        return self._tables[name].relation if name in self._tables else super().table(name)
 
     def numbered(self, table: Table) -> Numbered:
-        return self._tables.get(table.name) or self._engine.numbered(table)
-
-    def rows(self, sql: str) -> list[tuple[Any, ...]]:
-        return self._engine.rows(sql)
-
-    def arrays(self, sql: str) -> list[np.ma.MaskedArray[Any, Any]]:
-        return self._engine.arrays(sql)
-
-    def values(self, columns: Mapping[str, Sequence[int]]) -> str:
-        return self._engine.values(columns)
-
-    def user_expression(self, sql: str, dialect: str | None) -> str:
-        return self._engine.user_expression(sql, dialect)
-
-    def user_query(self, sql: str, dialect: str | None) -> str:
-        return self._engine.user_query(sql, dialect)
-
-    def native(self, sql: str) -> str:
-        return self._engine.native(sql)
-
-    def stage(self, sql: str) -> str:
-        return self._engine.stage(sql)
-
-    def micros(self, time: str, kind: ValueKind = ValueKind.TIMESTAMP) -> str:
-        return self._engine.micros(time, kind)
-
-    def close(self) -> None:
-        """The engine below belongs to the caller."""
-
-    def _with_row_numbers(self, table: Table) -> str:
-        return self.numbered(table).relation
+        return self._tables.get(table.name) or super().numbered(table)

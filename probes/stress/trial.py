@@ -10,6 +10,7 @@ from schemalint.graph import Reach
 from schemalint.model.route import Route
 from schemalint.probes.cells import SampledTable, fetch_cells
 from schemalint.probes.evidence.case import Case
+from schemalint.probes.evidence.tools.children import join_children
 from schemalint.probes.evidence.tools.statistics import correlation
 from schemalint.probes.evidence.tools.tally import joined_labels
 from schemalint.probes.evidence.tools.views import leads_up
@@ -77,17 +78,12 @@ class Trials:
         else:
             step, table = route.steps[-1], reach.schema.tables[route.table]
             up = Route(route.start, route.steps[:-1])
-            parent = engine.numbered(reach.schema.tables[step.source])
             time = engine.time_of(table, "c") if reach.is_timed else None
             visible = (
                 f"a.first_seen {'<=' if reach.task.ties_visible else '<'} l.t" if time else "TRUE"
             )
-            source = (
-                f"{joined_labels(engine, reach, planted.labels, up)} "
-                f"JOIN (SELECT p.{parent.row} AS id, MIN({time or 0}) AS first_seen "
-                f"FROM {parent.relation} AS p JOIN {engine.table(table.name)} AS c "
-                f"ON {engine.link(step, 'p', 'c')} WHERE c.{filled} GROUP BY 1) AS a "
-                f"ON a.id = r.{parent.row} WHERE {visible}"
-            )
+            first = {"first_seen": f"MIN({time or 0})"}
+            join = join_children(engine, reach.schema, step, first, among=f"c.{filled}")
+            source = f"{joined_labels(engine, reach, planted.labels, up)} {join} WHERE {visible}"
         [count] = engine.row(f"SELECT COUNT(*) FROM {source}")
         return float(count / sum(planted.labels.counts.labelled.values()))

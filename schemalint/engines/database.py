@@ -2,6 +2,7 @@
 
 from abc import abstractmethod
 from collections.abc import Callable
+from hashlib import sha256
 from typing import Any
 
 import numpy as np
@@ -43,7 +44,8 @@ class DatabaseEngine(Engine):
 
     def _placeholder(self, native: str) -> str:
         """A name that stands in portable SQL for a piece that must not be translated."""
-        name = f"__verbatim_{len(self._verbatim)}"
+        # The same piece gets the same name, so that the same query has the same text.
+        name = f"__verbatim_{sha256(native.encode(errors='surrogatepass')).hexdigest()[:32]}"
         self._verbatim[name] = native
         return name
 

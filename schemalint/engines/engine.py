@@ -28,6 +28,7 @@ class Numbered(NamedTuple):
 
 class Engine(ABC):
     dialect: str  # sqlglot's name for it
+    is_concurrent = False  # whether several threads may use it at once
     _definitions: Mapping[str, str] = MappingProxyType({})  # of our own relations, oldest first
 
     @abstractmethod
@@ -79,6 +80,9 @@ class Engine(ABC):
         for name, definition in reversed(list(self._definitions.items())):
             sql = sql.replace(name, definition)
         return self.native(sql)
+
+    def interrupt(self) -> None:  # noqa: B027
+        """For a concurrent engine: make the queries that other threads are running fail."""
 
     def row(self, sql: str) -> tuple[Any, ...]:
         return self.rows(sql)[0]

@@ -1,10 +1,13 @@
 """An audit: the static stage, then evidence from the rows, then the model probes."""
 
+from collections import Counter
 from collections.abc import Callable
 from dataclasses import replace
+from functools import partial
 
 from schemalint import verdict
 from schemalint.engines.engine import Engine
+from schemalint.engines.sharing import Sharing
 from schemalint.errors import needs_extra
 from schemalint.graph import Reach
 from schemalint.model.finding import Finding
@@ -13,6 +16,7 @@ from schemalint.model.report import Stage
 from schemalint.model.schema import Skipped
 from schemalint.model.task import Task, TaskType
 from schemalint.pipeline.lint import TaskOutcome, lint_task, placed
+from schemalint.pipeline.together import Step, run_together
 from schemalint.pipeline.triage import Triage
 from schemalint.probes.cells import fetch_cells
 from schemalint.probes.evidence import CHECKS
@@ -39,12 +43,13 @@ class Auditor:
         previous: Snapshot | None = None,
         spec: ModelSpec = ModelSpec(),
     ) -> None:
-        self.project, self.engine, self.model, self.seed = project, engine, model, seed
+        self.project, self.engine, self.model, self.seed = project, Sharing(engine), model, seed
         self.schema = project.source.schema
         self.triage, self.previous, self.spec = triage, previous, spec
         if previous is None:
             triage.not_run.add("changed-cell")
         self._progress = progress
+        self._steps: Counter[int] = Counter()  # begun, by task
 
     def run(self) -> list[TaskOutcome]:
         self._progress("checking keys and clocks", 0)
@@ -52,18 +57,23 @@ class Auditor:
         reached = {table for task in tasks for table in Reach(self.schema, task).routes}
         tables = [name for name, t in self.schema.tables.items() if name in reached and t.has_rows]
         self.schema.skipped += verify_structure(self.engine, self.schema, tables)
-        return [self._audit(task, self._stepper(index)) for index, task in enumerate(tasks)]
+        # Other models take every core and much memory, and need not be safe on threads.
+        is_heavy = self.model and self.spec != ModelSpec()
+        if len(tasks) == 1 or is_heavy or not self.engine.is_concurrent:
+            return [self._audit(task, partial(self._on_step, i)) for i, task in enumerate(tasks)]
+        if self.model:
+            import scipy.special  # noqa: F401  # it would trip over a torch that is half imported
+        jobs = [partial(self._audit, task) for task in tasks]
+        return run_together(jobs, self._on_step, self.engine.interrupt)
 
-    def _stepper(self, index: int) -> Callable[[str], None]:
-        tasks, steps = self.project.tasks, iter(range(_STEPS_PER_TASK))
+    def _on_step(self, index: int, doing: str) -> None:
+        tasks, steps = self.project.tasks, self._steps
+        self._progress(
+            f"{tasks[index].name}: {doing}", steps.total() / _STEPS_PER_TASK / len(tasks)
+        )
+        steps[index] = min(steps[index] + 1, _STEPS_PER_TASK)
 
-        def step(doing: str) -> None:
-            done = index + next(steps, _STEPS_PER_TASK) / _STEPS_PER_TASK
-            self._progress(f"{tasks[index].name}: {doing}", done / len(tasks))
-
-        return step
-
-    def _audit(self, task: Task, step: Callable[[str], None]) -> TaskOutcome:
+    def _audit(self, task: Task, step: Step) -> TaskOutcome:
         static = lint_task(self.project, task, self.triage.selection)
         case = self._investigate(task, static, step)
         findings = verdict.merge(case.findings, case.clearances)
@@ -100,7 +110,7 @@ class Auditor:
         stages = frozenset(Stage) if result else frozenset([Stage.SCHEMA, Stage.ROWS])
         return TaskOutcome(report, findings, skipped, stages)
 
-    def _investigate(self, task: Task, static: TaskOutcome, step: Callable[[str], None]) -> Case:
+    def _investigate(self, task: Task, static: TaskOutcome, step: Step) -> Case:
         engine, reach = self.engine, Reach(self.schema, task)
         step("reading labels")
         labels = build_labels(engine, reach, self.seed)

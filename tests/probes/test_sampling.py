@@ -2,7 +2,8 @@ import numpy as np
 import pytest
 
 from schemalint.engines.sql import to_micros
-from schemalint.probes.sampling import FANOUT
+from schemalint.probes import links
+from schemalint.probes.links import FANOUT
 from tests.databases import ENGINES, FORUM_KEYS, Database, forum
 
 TASK = '[tasks.t]\ntarget = "posts.y"\n'
@@ -50,6 +51,22 @@ def test_each_hop_gives_the_latest_rows_that_are_no_later_than_the_seed(
             capped += len(visible) > FANOUT
     assert capped
     assert {neighbours.route.table for neighbours in sample.routes} == set(tables)
+
+
+@pytest.mark.parametrize("engine", ENGINES)
+@pytest.mark.parametrize("ties", ["true", "false"])
+def test_the_database_picks_the_same_rows_where_links_are_too_many_to_fetch(
+    tmp_path, monkeypatch, engine, ties
+):
+    database = Database.write(
+        tmp_path, forum(0, days=4), f"ties = {ties}\n{FORUM_KEYS}{TASK}", engine
+    )
+    fetched = database.sampled(7)[2]
+    monkeypatch.setattr(links, "MOST_LINKS", 0)
+    for one, other in zip(fetched.routes, database.sampled(7)[2].routes, strict=True):
+        assert one.route == other.route
+        for field in ("seed", "row", "time", "via", "ties"):
+            np.testing.assert_array_equal(getattr(one, field), getattr(other, field))
 
 
 def test_both_engines_draw_the_same_seeds_and_keyed_neighbours(tmp_path):

@@ -20,11 +20,11 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from schemalint.engines.sql import equal_on, quote
 from schemalint.model.finding import Action, Finding, Remedy, Severity
 from schemalint.model.route import Route, Step
 from schemalint.model.schema import ForeignKey, Table
 from schemalint.probes.evidence.case import Case, Result
+from schemalint.probes.evidence.tools.children import join_children
 from schemalint.probes.evidence.tools.forms import Side, forms
 from schemalint.probes.evidence.tools.statistics import level
 from schemalint.probes.evidence.tools.tally import (
@@ -34,7 +34,8 @@ from schemalint.probes.evidence.tools.tally import (
     tally_predictions,
 )
 from schemalint.probes.evidence.tools.views import is_child_route
-from schemalint.probes.sampling import FANOUT, Neighbours
+from schemalint.probes.links import FANOUT
+from schemalint.probes.sampling import Neighbours
 
 NAME = "linked-rows"
 
@@ -61,17 +62,9 @@ def check(case: Case) -> Iterator[Result]:
 
 def _summary(case: Case, step: Step, figure: str, joins: str = "", by_time: bool = False) -> str:
     """A LEFT JOIN that gives the row `r` one figure `a.figure` about its children `c`."""
-    table, engine = case.schema.tables[step.destination], case.engine
-    parent = case.engine.table(step.source)
-    keys = ", ".join(f"p.{quote(name)}" for name, _ in step.column_pairs)
-    time = engine.time_of(table, "c") if by_time else None
-    return (
-        f"LEFT JOIN (SELECT {keys}, {f'{time} AS __time, ' if time else ''}{figure} AS figure "
-        f"FROM {parent} AS p JOIN {engine.table(table.name)} AS c ON {engine.link(step, 'p', 'c')} "
-        f"{joins} GROUP BY {keys}{f', {time}' if time else ''}) AS a "
-        f"ON {equal_on('r', 'a', ((name, name) for name, _ in step.column_pairs))}"
-        + (" AND a.__time = l.t" if time else "")
-    )
+    time = case.engine.time_of(case.schema.tables[step.destination], "c") if by_time else None
+    join = join_children(case.engine, case.schema, step, {"figure": figure}, joins=joins, per=time)
+    return f"LEFT {join}{' AND a.part = l.t' if time else ''}"
 
 
 def _later_parent(case: Case, route: Route, table: Table, key: ForeignKey) -> Finding | None:

@@ -70,8 +70,9 @@ def check(case: Case) -> Iterator[Result]:
         recomputed = {a: v for key in own_keys for a, v in _recompute(case, key, rows).items()}
         cells = fetch_rows(case.engine, table, measures[table.name], rows)
         tests = len(measures) * len(cells) * len(recomputed)
+        aggregates, figures = list(recomputed), np.array(list(recomputed.values()))
         for ref, column in cells.items():
-            if match := _best_match(column.values, recomputed, level(NAME, tests)):
+            if match := _best_match(column.values, aggregates, figures, level(NAME, tests)):
                 yield from _judge(case, table, ref, match)
 
 
@@ -124,13 +125,16 @@ def _derived(found: dict[Aggregate, Floats]) -> dict[Aggregate, Floats]:
     return derived
 
 
-def _best_match(values: Floats, recomputed: dict[Aggregate, Floats], alpha: float) -> _Match | None:
+def _best_match(
+    values: Floats, aggregates: list[Aggregate], figures: Floats, alpha: float
+) -> _Match | None:
+    """`figures` has a row for each aggregate, and like `values` a place for each parent."""
     present = ~np.isnan(values)
     distinct, counts = np.unique(values[present], return_counts=True)
     if len(distinct) < 2:
         return None
     values, usual = values[present], distinct[counts.argmax()]
-    aggregates, table = list(recomputed), np.array([v[present] for v in recomputed.values()])
+    table = figures if present.all() else figures.compress(present, axis=1)
     rounding = next((0.5 / 10**d for d in (1, 2, 3, 4) if (values.round(d) == values).all()), 0.0)
     tolerance = 1e-4 + (rounding if (values % 1).any() else 0.0)
     # Rows where both hold the usual value, such as 0, would make any rare count look alike.

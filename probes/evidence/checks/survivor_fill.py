@@ -25,6 +25,7 @@ from schemalint.model.route import Step
 from schemalint.model.schema import ColumnRef, ForeignKey, Table
 from schemalint.probes.cells import COLUMNS_PER_QUERY, floats
 from schemalint.probes.evidence.case import Case, Result
+from schemalint.probes.evidence.tools.children import join_children
 from schemalint.probes.evidence.tools.statistics import at_most, best_cut, level, minority
 from schemalint.probes.evidence.tools.tally import tally_rows
 from schemalint.rules.reasoning import remedies
@@ -67,12 +68,8 @@ def _along(case: Case, key: ForeignKey, refs: list[ColumnRef], alpha: float) -> 
         case.schema.tables[key.table],
     )
     rows, time = engine.numbered(table), engine.time_of(child, "c")
-    join = (
-        f"JOIN (SELECT p.{rows.row} AS id, MIN({time}) AS first_seen, MAX({time}) AS last_seen "
-        f"FROM {rows.relation} AS p JOIN {engine.table(child.name)} AS c "
-        f"ON {engine.link(Step(key, True), 'p', 'c')} WHERE {time} IS NOT NULL GROUP BY 1) AS a "
-        f"ON a.id = r.{rows.row}"
-    )
+    span = {"first_seen": f"MIN({time})", "last_seen": f"MAX({time})"}
+    join = join_children(engine, case.schema, Step(key, True), span, among=f"{time} IS NOT NULL")
     fills = [f"CASE WHEN r.{quote(ref.column)} IS NULL THEN 0 ELSE 1 END" for ref in refs]
     cells = ", ".join(f"{fill} AS c{index}" for index, fill in enumerate(fills))
     first, last, *filled = map(

@@ -1,13 +1,13 @@
 """Whether a fit to parents' means leaves less unexplained than the luck in those means."""
 
 from dataclasses import dataclass
-from functools import cached_property
 from math import copysign, erfc, log, sqrt
 
 import numpy as np
 
 from schemalint.probes.cells import Floats
 from schemalint.probes.evidence.tools.families import Parents
+from schemalint.probes.lazy import lazy
 
 _MOST_FOR_EIGENVALUES = 200
 _PRIOR_DOF = 4  # how far a parent's own variance is drawn to the pooled one
@@ -21,7 +21,7 @@ class Fit:
     design: Floats
     weights: Floats
 
-    @cached_property
+    @lazy
     def ratio(self) -> float:
         """What is left unexplained, as a share of the sampling noise."""
         basis = self._basis
@@ -51,7 +51,7 @@ class Fit:
         dof = variances.sum() ** 2 / (variances**2 / parents.dof).sum()
         return _ratio_below(max(ratio, 1e-9), scales / scales.sum(), dof)
 
-    @cached_property
+    @lazy
     def _basis(self) -> Floats:
         weighted = self.design * np.sqrt(self.weights)[:, None]
         vectors, lengths, _ = np.linalg.svd(weighted, full_matrices=False)

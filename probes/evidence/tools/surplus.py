@@ -1,13 +1,12 @@
 """What a figure knows of the label beyond everything that is dated before the prediction."""
 
-from functools import cached_property
-
 import numpy as np
 
 from schemalint.probes.cells import Floats
 from schemalint.probes.evidence.case import Case
 from schemalint.probes.evidence.tools.statistics import correlation
 from schemalint.probes.evidence.tools.views import label_matrix, ranks, route_means
+from schemalint.probes.lazy import lazy
 
 _MOST_CONTROLS = 60  # those that tell most of the label
 _ROWS_PER_CONTROL = 10
@@ -32,7 +31,7 @@ class Surplus:
         best = max(abs(correlation(left[:, 0], label)) for label in left[:, 1:].T)
         return best, int(rows.sum()) - basis.shape[1]
 
-    @cached_property
+    @lazy
     def _controls(self) -> Floats:
         case, flagged = self._case, self._case.flagged()
         columns = []

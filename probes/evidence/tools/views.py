@@ -104,8 +104,8 @@ def label_matrix(case: Case, y: Floats) -> Floats:
 
 def ranks(values: Floats) -> Floats:
     """Mid-ranks; null stays null."""
-    ordered = np.sort(values)
-    middle = (np.searchsorted(ordered, values) + np.searchsorted(ordered, values, "right")) / 2
+    _, index, counts = np.unique(values, return_inverse=True, return_counts=True)
+    middle = (np.cumsum(counts) - counts / 2)[index]
     return np.where(np.isnan(values), np.nan, middle)
 
 
