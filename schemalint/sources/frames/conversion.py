@@ -5,6 +5,7 @@ from collections.abc import Callable, Iterator
 from datetime import datetime
 from typing import Any
 
+import numpy as np
 import pyarrow as pa
 
 from schemalint.errors import SourceError
@@ -86,7 +87,7 @@ def _without_pandas_types(values: Any) -> Any:
     import pandas as pd
 
     dtype = values.dtype
-    if not getattr(dtype, "isnative", True):
+    if isinstance(dtype, np.dtype) and not dtype.isnative:
         return values.astype(dtype.newbyteorder("="))
     if isinstance(dtype, pd.SparseDtype):
         return values.sparse.to_dense()
