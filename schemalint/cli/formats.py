@@ -6,6 +6,7 @@ from schemalint.cli.output import Destination
 
 if TYPE_CHECKING:
     from schemalint.model.report import Report
+    from schemalint.model.schema import Schema
     from schemalint.model.study import Study
 
 
@@ -29,6 +30,10 @@ def render(
             from schemalint.reports.markdown import report_markdown
 
             return report_markdown(report)
+        case "html":
+            from schemalint.reports.html import report_html
+
+            return report_html(report, show_sql=show_sql)
         case "sarif":
             from schemalint.api import manuals
             from schemalint.reports.sarif import report_sarif
@@ -41,8 +46,22 @@ def render(
 
 
 def render_study(study: "Study", format_name: str, destination: Destination) -> str:
+    from schemalint.reports.html import study_html
     from schemalint.reports.stress import csv, full, json
 
     if format_name == "full":
         return full.render_study(study, destination.page())
-    return json.study_json(study) if format_name == "json" else csv.study_csv(study)
+    return {"json": json.study_json, "csv": csv.study_csv, "html": study_html}[format_name](study)
+
+
+def render_schema(found: "Schema", format_name: str, destination: Destination) -> str:
+    from schemalint.reports import diagrams, json, schema
+
+    if format_name == "full":
+        return schema.render_schema(found, destination.page())
+    formats = {
+        "json": json.schema_json,
+        "mermaid": diagrams.schema_mermaid,
+        "dot": diagrams.schema_dot,
+    }
+    return formats[format_name](found)

@@ -48,7 +48,7 @@ task_options = _together(
     ),
 )
 
-triage_options = _together(
+selection_options = _together(
     click.option(
         "--select",
         metavar="RULE",
@@ -61,6 +61,10 @@ triage_options = _together(
         type=click.Choice(["note", "warning", "error"]),
         help="The lowest severity that exits 1.  [default: warning]",
     ),
+)
+
+triage_options = _together(
+    selection_options,
     click.option("--exit-zero/--no-exit-zero", default=None, help="Exit 0 whatever is found."),
     click.option(
         "--since", metavar="GIT_REF", help="Report only what was introduced after this commit."
@@ -113,34 +117,68 @@ def model_options(*, multiple: bool) -> Callable[[Command], Command]:
     )
 
 
-_destination_options = _together(
+audit_options = _together(
+    click.option("--no-model", is_flag=True, help="Read the rows, but fit no model."),
+    model_options(multiple=False),
+    seed_option,
     click.option(
-        "--output",
-        type=click.Path(dir_okay=False, path_type=Path),
-        help="Write to this file instead of standard output.",
-    ),
-    click.option(
-        "--color",
-        type=click.Choice(["auto", "always", "never"]),
-        default="auto",
-        show_default=True,
-        help="auto: on a terminal, unless NO_COLOR or FORCE_COLOR says otherwise.",
+        "--previous",
+        metavar="SOURCE",
+        multiple=True,
+        help="An older export of the same data, to find the cells that change.",
     ),
 )
 
+_output_file_option = click.option(
+    "--output",
+    type=click.Path(dir_okay=False, path_type=Path),
+    help="Write to this file instead of standard output.",
+)
 
-def _output_options(*formats: str) -> Callable[[Command], Command]:
+_color_option = click.option(
+    "--color",
+    type=click.Choice(["auto", "always", "never"]),
+    default="auto",
+    show_default=True,
+    help="auto: on a terminal, unless NO_COLOR or FORCE_COLOR says otherwise.",
+)
+
+
+def _drawable(context: click.Context, _: click.Parameter, format_name: str) -> str:
+    if format_name == "html" and context.command.name != "check":  # which draws no chart
+        from schemalint.reports.html import require_charts
+
+        require_charts()
+    return format_name
+
+
+def _output_options(
+    *formats: str, output: Callable[[Command], Command] = _output_file_option
+) -> Callable[[Command], Command]:
     format_option = click.option(
         "--format",
         "format_name",
         type=click.Choice(formats),
         default="full",
         show_default=True,
+        callback=_drawable,
         help="A report to read, or one for a script or a service.",
     )
-    return _together(format_option, _destination_options)
+    return _together(format_option, output, _color_option)
 
 
 output_options = _output_options("full", "json")
-study_options = _output_options("full", "json", "csv")
-report_options = _output_options("full", "concise", "json", "sarif", "github", "markdown")
+study_options = _output_options("full", "json", "csv", "html")
+schema_options = _output_options("full", "json", "mermaid", "dot")
+report_options = _output_options("full", "concise", "json", "sarif", "github", "markdown", "html")
+repair_options = _output_options(
+    "full",
+    "json",
+    output=click.option(
+        "--output",
+        type=click.Path(file_okay=False, path_type=Path),
+        required=True,
+        metavar="DIR",
+        help="A new or empty folder for the repair.",
+    ),
+)

@@ -25,7 +25,7 @@ def take_fingerprint(
     schema = _schema_digest(source.schema)
     if engine is None:
         return Fingerprint(Covers.SCHEMA, schema)
-    if source.files:
+    if source.files and not source.frames:
         parts = _file_parts(source)
         return Fingerprint(Covers.FILES, schema, _digest(parts), parts)
     read, unread = [], []

@@ -29,7 +29,7 @@ SUMMARY_LEAKS = 14
 SUMMARY_COLUMNS = 2
 EXCERPT_WIDTH = 80  # on each side of the column; a dump may be one long line
 
-_SIGHTS = {
+SIGHTS = {
     Sight.PREDICTED: "the predicted row",
     Sight.UNFILTERED: "every linked row, whenever written",
     Sight.EARLIER: "rows dated up to the prediction time",
@@ -125,7 +125,7 @@ def _write_summary(
         "Predicts",
         task.label_text,
         f", {kind}{inferred(task.type is None)}" if kind else "",
-        f", {_prediction_time(schema, task)}",
+        f", {prediction_time(schema, task)}",
         f", where {task.row_filter}" if task.row_filter else "",
     )
     reach = f"{counted(len(result.tables), 'table')}, within {counted(task.hops, 'hop')}"
@@ -137,7 +137,7 @@ def _write_summary(
         _write_leak_table(page, leaks)
 
 
-def _prediction_time(schema: Schema, task: Task) -> str:
+def prediction_time(schema: Schema, task: Task) -> str:
     entity = schema.tables[task.entity]
     if isinstance(task.label, TableLabel):
         if task.label.time_column:
@@ -203,10 +203,15 @@ def _write_note(page: Page, note: Finding) -> None:
     page.line(note.message, (f" [{note.rule}]{place}", "dim"), indent=INDENT)
 
 
+def excerpt(location: Location) -> tuple[str, str]:
+    """The line before the place, and from it on."""
+    before = location.excerpt[: location.column - 1].expandtabs(1).lstrip()[-EXCERPT_WIDTH:]
+    return before, location.excerpt[location.column - 1 :].expandtabs(1)[:EXCERPT_WIDTH]
+
+
 def _write_excerpt(page: Page, location: Location) -> None:
     page.field("Defined", str(location))
-    before = location.excerpt[: location.column - 1].expandtabs(1).lstrip()[-EXCERPT_WIDTH:]
-    rest = location.excerpt[location.column - 1 :].expandtabs(1)[:EXCERPT_WIDTH]
+    before, rest = excerpt(location)
     if rest.strip():
         margin = f"{location.line:>{INDENT + LABEL_WIDTH - 3}} | "
         marks = " " * len(printable(before)) + "^" * len(rest.split()[0])
@@ -222,7 +227,7 @@ def _write_leak(page: Page, number: int, leak: Finding, show_sql: bool) -> None:
         (f" [{leak.rule}]", "dim"),
     )
     page.line(leak.message, indent=INDENT)
-    page.field("Path", str(leak.route), (f": {_SIGHTS[leak.route.sight]}", "dim"))
+    page.field("Path", str(leak.route), (f": {SIGHTS[leak.route.sight]}", "dim"))
     if leak.location:
         _write_excerpt(page, leak.location)
     write_evidence(page, leak.evidence, show_sql=show_sql)

@@ -6,18 +6,18 @@ from schemalint.reports.text import counted, listed
 
 TOP_RANKED = 5
 
-_METRICS = {"macro_f1": "macro-F1", "mae_skill": "MAE skill"}
-_ARMS = {
+METRICS = {"macro_f1": "macro-F1", "mae_skill": "MAE skill"}
+ARMS = {
     "matched": ("matched", "leaks left in: what a benchmark reports"),
     "clean": ("clean", "every flagged column absent"),
     "support_only": ("support-only", "learnt with the leaks, predicting without them"),
     "after_removal": ("after removal", "without the columns removed below"),
 }
-_RANKINGS = {"ridge-ig": "Ridge-IG", "mi": "MI", "loco": "LOCO"}
+RANKINGS = {"ridge-ig": "Ridge-IG", "mi": "MI", "loco": "LOCO"}
 
 
 def metric_name(model: ModelResult) -> str:
-    return _METRICS.get(model.metric, model.metric)
+    return METRICS.get(model.metric, model.metric)
 
 
 def signed(value: float) -> str:
@@ -59,14 +59,18 @@ def impact_text(model: ModelResult) -> str:
 def write_labels(page: Page, labels: LabelCounts) -> None:
     sizes = listed(f"{count:,} {split}" for split, count in labels.labelled.items())
     page.field("Split", f"{labels.split_method}: {sizes}")
-    left_out = {
+    page.field("Left out", left_out(labels))
+
+
+def left_out(labels: LabelCounts) -> str:
+    counts = {
         "with no label": labels.null,
         "whose label is not yet known": labels.immature,
         "with no prediction time": labels.undated,
         "whose entity does not exist": labels.unmatched,
     }
-    reasons = [f"{counted(count, 'row')} {why}" for why, count in left_out.items() if count]
-    page.field("Left out", listed(reasons) or "no rows")
+    reasons = [f"{counted(count, 'row')} {why}" for why, count in counts.items() if count]
+    return listed(reasons) or "no rows"
 
 
 def write_model(page: Page, model: ModelResult) -> None:
@@ -84,24 +88,26 @@ def write_model(page: Page, model: ModelResult) -> None:
     page.line()
     page.line("What the model leans on most (a strong column need not leak):", indent=INDENT)
     for name, ranking in model.rankings.items():
-        page.field(_RANKINGS.get(name, name), listed(ranking[:TOP_RANKED]))
+        page.field(RANKINGS.get(name, name), listed(ranking[:TOP_RANKED]))
     if model.removal:
         top = listed(model.ranking_after_removal[:TOP_RANKED])
         page.field("Afterwards", f"{top or 'nothing is left'} (Ridge-IG after the removal)")
 
 
+def measured_arms(model: ModelResult) -> list[str]:
+    arms = ["clean"] if model.effect is None else list(ARMS)
+    return [arm for arm in arms if model.removal or arm != "after_removal"]
+
+
 def _write_arms(page: Page, model: ModelResult) -> None:
-    arms = ["clean"] if model.effect is None else list(_ARMS)
-    if not model.removal:
-        arms = [arm for arm in arms if arm != "after_removal"]
     metrics = {metric_name(model): model.scores} | ({"AUROC": model.auroc} if model.auroc else {})
     rows = [
         [
-            _ARMS[arm][0],
+            ARMS[arm][0],
             *(f"{scores[arm]:z.3f}" if arm in scores else "" for scores in metrics.values()),
-            _ARMS[arm][1] if model.effect else "no column is flagged",
+            ARMS[arm][1] if model.effect else "no column is flagged",
         ]
-        for arm in arms
+        for arm in measured_arms(model)
     ]
     page.line()
     page.table(["Arm", *(f">{name}" for name in metrics), ""], rows)

@@ -44,35 +44,42 @@ def inferred(is_inferred: bool) -> str:
     return " (inferred)" if is_inferred else ""
 
 
-def write_inferences(page: Page, schema: Schema, names: Collection[str]) -> None:
-    """List what was inferred about the named tables."""
+def inferences(schema: Schema, names: Collection[str]) -> dict[str, list[str]]:
+    """What was inferred about the named tables, by kind."""
     tables = [table for table in schema.tables.values() if table.name in names]
-    inferences: dict[str, list[str]] = {
+    found: dict[str, list[str]] = {
         "Dialect": [str(schema.dialect)] if schema.dialect_inferred else [],
         "Times": [f"{t.name}.{t.time_column}" for t in tables if t.time_inferred and t.time_column],
         "Keys": [f"{t.name}({listed(t.primary_key)})" for t in tables if t.primary_key_inferred],
-        "Links": [_link(key) for t in tables for key in t.foreign_keys if key.inferred],
+        "Links": [link(key) for t in tables for key in t.foreign_keys if key.inferred],
     }
-    if not any(inferences.values()):
+    return {label: items for label, items in found.items() if items}
+
+
+def write_inferences(page: Page, schema: Schema, names: Collection[str]) -> None:
+    if not (found := inferences(schema, names)):
         return
     page.heading("Inferred, not declared")
-    for label, items in inferences.items():
-        if items:
-            page.field(label, listed(items))
+    for label, items in found.items():
+        page.field(label, listed(items))
     page.line(("Correct any of these in schemalint.toml.", "dim"), indent=INDENT)
 
 
-def write_skipped(page: Page, title: str, skipped: Sequence[Skipped]) -> None:
-    by_reason: dict[str, list[str]] = {}
+def by_reason(skipped: Sequence[Skipped]) -> dict[str, list[str]]:
+    grouped: dict[str, list[str]] = {}
     for what, why in dict.fromkeys(skipped):
-        by_reason.setdefault(why, []).append(what)
-    if by_reason:
+        grouped.setdefault(why, []).append(what)
+    return grouped
+
+
+def write_skipped(page: Page, title: str, skipped: Sequence[Skipped]) -> None:
+    if skipped:
         page.heading(title)
-    for why, whats in by_reason.items():
+    for why, whats in by_reason(skipped).items():
         page.line(("; ".join(whats), "bold"), f": {why}", indent=INDENT)
 
 
-def _link(key: ForeignKey) -> str:
+def link(key: ForeignKey) -> str:
     return f"{key.table}({listed(key.columns)}) -> {key.references}{_condition(key)}"
 
 

@@ -4,11 +4,10 @@ import math
 from collections.abc import Sequence
 
 from schemalint.model.study import NOTHING, SEES_QUERY, ConditionResult, Study, TaskStudy
-from schemalint.reports.measurements import interval, signed
+from schemalint.reports.measurements import METRICS, interval, signed
 from schemalint.reports.page import Page
 from schemalint.reports.text import counted, listed
 
-_METRICS = {"macro_f1": "macro-F1", "mae_skill": "MAE skill"}
 _TOP = 5
 
 
@@ -20,7 +19,7 @@ def render_study(study: Study, page: Page) -> str:
     spread = "query rows" if study.repeats == 1 else "query rows and support samples"
     page.field("repeats", f"{study.repeats}, from seed {study.seed}; 95% intervals over {spread}")
     for task in study.tasks:
-        page.heading(f"{task.task.name}: {task.type}, {_METRICS[task.metric]}")
+        page.heading(f"{task.task.name}: {task.type}, {METRICS[task.metric]}")
         page.line(f"Known leaks, removed first: {listed(task.known_leaks, 12) or 'none'}", indent=2)
         _write_effects(page, task)
         _write_reversals(page, task)
@@ -126,7 +125,7 @@ def _removal(result: ConditionResult, cut: str) -> list[str]:
 
 
 def _write_summary(page: Page, study: Study) -> None:
-    for metric, name in _METRICS.items():
+    for metric, name in METRICS.items():
         if summaries := [summary for summary in study.summaries if summary.metric == metric]:
             tasks = sum(task.metric == metric for task in study.tasks)
             page.heading(f"Median change in {name} over {counted(tasks, 'task')}")
