@@ -74,3 +74,12 @@ def test_a_study_of_frames_gives_its_effects(frames):
     assert f"{row['clean']:.3f}" in str(study)
     assert list(json.loads(study.to_json())["tasks"][TARGET]["conditions"]) == ["0-hop"]
     assert "0-hop" in study._repr_html_()
+
+
+def test_the_page_of_an_audit_of_frames_holds_no_password_of_its_config(frames):
+    config = {"sources": "postgresql://me:hunter2@/db", "known": ["orders.quantity"]}
+    report = schemalint.audit(frames["orders"], target=TARGET, config=config, model=False)
+    page = report.to_html("report.html")
+    assert Path("report.html").read_text() == page
+    assert report.fingerprint.data[:12] in page
+    assert "hunter2" not in page
