@@ -9,6 +9,7 @@ from contextlib import closing
 import pytest
 
 from schemalint.engines.duckdb import DuckDBEngine
+from schemalint.engines.engine import OutOfMemoryError
 from schemalint.engines.forwarding import Forwarding
 from schemalint.engines.sharing import Sharing
 from schemalint.errors import DataError
@@ -128,6 +129,31 @@ def test_threads_that_ask_the_same_at_once_get_copies_of_one_answer(duckdb):
     answers[0][0] = 0
     assert [answer[0] for answer in answers] == [0, 7, 7]
     assert counting.asked == ["SELECT 7"]
+
+
+class Cramped(Forwarding):
+    """Has memory for one query at a time."""
+
+    memory = threading.Lock()
+
+    def rows(self, sql):
+        if not self.memory.acquire(blocking=False):
+            raise OutOfMemoryError("no memory")
+        time.sleep(0.05)
+        self.memory.release()
+        return super().rows(sql)
+
+
+def test_a_query_that_others_leave_no_memory_is_asked_again_alone(duckdb):
+    with ThreadPoolExecutor(3) as pool:
+        answers = pool.map(Sharing(Cramped(duckdb)).row, [f"SELECT {n}" for n in range(3)])
+    assert list(answers) == [(0,), (1,), (2,)]
+
+
+def test_a_query_too_large_to_run_alone_fails(monkeypatch):
+    monkeypatch.setattr("schemalint.engines.duckdb.MEMORY_LIMIT", "20MB")
+    with closing(DuckDBEngine()) as engine, pytest.raises(OutOfMemoryError):
+        Sharing(engine).rows("SELECT len(list(i)) FROM range(10000000) AS r(i)")
 
 
 def test_the_answer_unasked_longest_is_forgotten_first(duckdb):

@@ -12,7 +12,7 @@ from typing import TYPE_CHECKING, Any
 
 import duckdb
 
-from schemalint.engines.engine import ROW, Engine
+from schemalint.engines.engine import ROW, Engine, OutOfMemoryError
 from schemalint.engines.sql import literal, quote
 from schemalint.engines.user_sql import ONE_SELECT, parse_expression, parse_query
 from schemalint.errors import ConfigError, QueryError
@@ -74,11 +74,12 @@ class DuckDBEngine(Engine):
         self._connection.unregister(_FRAME)
         return name
 
-    def confine(self, readable: Iterable[Path]) -> None:
+    def confine(self, readable: Iterable[Path], writable: Path | None = None) -> None:
         """From here on, no query can reach another file or the network, or change a setting."""
         paths = ", ".join(literal(str(path)) for path in readable)
+        folders = literal(str(writable)) if writable else ""
         self.rows(
-            f"SET allowed_paths = [{paths}]; "
+            f"SET allowed_paths = [{paths}]; SET allowed_directories = [{folders}]; "
             f"SET GLOBAL max_execution_time = {STATEMENT_SECONDS * 1000}; "
             "SET enable_external_access = false; SET lock_configuration = true"
         )
@@ -182,4 +183,5 @@ def _query_errors() -> Iterator[None]:
         yield
     except duckdb.Error as error:
         # The rest of the message quotes our own query, which would not help.
-        raise QueryError(str(error).partition("\n\nLINE ")[0]) from error
+        kind = OutOfMemoryError if isinstance(error, duckdb.OutOfMemoryException) else QueryError
+        raise kind(str(error).partition("\n\nLINE ")[0]) from error

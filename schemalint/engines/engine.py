@@ -10,6 +10,7 @@ from types import MappingProxyType
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 from schemalint.engines.sql import SECOND, equal_on, literal, quote
+from schemalint.errors import QueryError
 from schemalint.model.route import Step
 from schemalint.model.schema import Column, Table, ValueKind
 
@@ -17,6 +18,10 @@ if TYPE_CHECKING:
     import numpy as np
 
 ROW = "__schemalint_row"
+
+
+class OutOfMemoryError(QueryError):
+    """A query needed more memory than the engine had left."""
 
 
 class Numbered(NamedTuple):
@@ -77,9 +82,13 @@ class Engine(ABC):
 
     def standalone(self, sql: str) -> str:
         """Portable SQL as a user can run it, given only the tables under their names."""
+        return self.native(self._expanded(sql))
+
+    def _expanded(self, sql: str) -> str:
+        """With our own relations written out."""
         for name, definition in reversed(list(self._definitions.items())):
             sql = sql.replace(name, definition)
-        return self.native(sql)
+        return sql
 
     def interrupt(self) -> None:  # noqa: B027
         """For a concurrent engine: make the queries that other threads are running fail."""
@@ -117,3 +126,15 @@ class Engine(ABC):
         if column.kind == ValueKind.BOOLEAN:
             return f"CAST(CASE WHEN {cell} THEN 1 WHEN NOT {cell} THEN 0 END AS DOUBLE)"
         return f"CAST({cell} AS DOUBLE)" if column.kind.is_number else None
+
+
+def row_numbers(table: Table) -> str:
+    """A number for each row, by its cells alone."""
+    # Rows that tie are the same in every cell. As text, even JSON sorts, and case counts.
+    order = (
+        f"CAST({quote(name)} AS TEXT)"
+        if table.columns[name].kind in (ValueKind.TEXT, ValueKind.OTHER)
+        else quote(name)
+        for name in table.primary_key or table.columns
+    )
+    return f"ROW_NUMBER() OVER (ORDER BY {', '.join(order)})"

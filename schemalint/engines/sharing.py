@@ -8,14 +8,15 @@ import sys
 from collections import OrderedDict
 from collections.abc import Callable, Iterable
 from concurrent.futures import CancelledError
+from contextlib import suppress
 from hashlib import sha256
-from threading import Lock
+from threading import Condition, Lock
 from typing import Any, TypeVar, cast
 from weakref import WeakValueDictionary
 
 import numpy as np
 
-from schemalint.engines.engine import Engine
+from schemalint.engines.engine import Engine, OutOfMemoryError
 from schemalint.engines.forwarding import Forwarding
 
 MOST_BYTES = 128 * 2**20
@@ -33,6 +34,8 @@ class Sharing(Forwarding):
         self._answers: OrderedDict[_Key, tuple[object, int]] = OrderedDict()
         self._turns: WeakValueDictionary[_Key, Lock] = WeakValueDictionary()
         self._lock = Lock()
+        self._entrance, self._exit = Lock(), Condition()
+        self._running = 0
         self._is_interrupted = False
 
     def rows(self, sql: str) -> list[tuple[Any, ...]]:
@@ -56,15 +59,34 @@ class Sharing(Forwarding):
         with self._lock:
             turn = self._turns.setdefault(key, Lock())
         with turn:  # a thread that asks what another is asking waits for that answer
-            if self._is_interrupted:
-                raise CancelledError
             with self._lock:
                 if key in self._answers:
                     self._answers.move_to_end(key)
                     return cast(_Answer, self._answers[key][0])
-            answer = ask(sql)
+            answer = self._ask(ask, sql)
             self._keep(key, answer, measure(answer))
             return answer
+
+    def _ask(self, ask: Callable[[str], _Answer], sql: str) -> _Answer:
+        """Other tasks must not make a query fail, so one that lacks memory is tried again alone."""
+        with self._entrance, self._exit:
+            self._running += 1
+        try:
+            with suppress(OutOfMemoryError):
+                return self._unless_interrupted(ask, sql)
+        finally:
+            with self._exit:
+                self._running -= 1
+                self._exit.notify_all()
+        with self._entrance:
+            with self._exit:
+                self._exit.wait_for(lambda: not self._running)
+            return self._unless_interrupted(ask, sql)
+
+    def _unless_interrupted(self, ask: Callable[[str], _Answer], sql: str) -> _Answer:
+        if self._is_interrupted:
+            raise CancelledError
+        return ask(sql)
 
     def _keep(self, key: _Key, answer: object, size: int) -> None:
         with self._lock:

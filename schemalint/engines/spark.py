@@ -108,10 +108,7 @@ class SparkEngine(DatabaseEngine):
             return self._view(frame, f"({native})")
 
     def standalone(self, sql: str) -> str:
-        sql = self.native(sql)
-        for name, definition in reversed(self._definitions.items()):
-            sql = sql.replace(backticks(name), definition)
-        return sql
+        return self._expanded(self.native(sql))  # our views are defined in Spark's own SQL
 
     def close(self) -> None:
         self._worker.shutdown(wait=False)
@@ -137,7 +134,7 @@ class SparkEngine(DatabaseEngine):
     def _view(self, frame: DataFrame, definition: str) -> str:
         name = f"__schemalint_{next(self._serial)}_"
         frame.createTempView(name)
-        self._definitions[name] = definition
+        self._definitions[backticks(name)] = definition
         return name
 
     def _translate(self, node: exp.Expr) -> exp.Expr:

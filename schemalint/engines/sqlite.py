@@ -115,7 +115,8 @@ class SqliteEngine(SnapshotEngine):
             times = [self._is_time(side) for side in sides]
             if any(times) and all(t or s.is_string for t, s in zip(times, sides, strict=True)):
                 for side in sides:
-                    side.replace(self._as_time(side))
+                    if _IS_TIME not in side.meta:  # else it has the spelling already
+                        side.replace(self._as_time(side))
         return node
 
     def _is_time(self, node: exp.Expr) -> bool:

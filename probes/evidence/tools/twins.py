@@ -51,12 +51,12 @@ def restated(
     ]
     window = f"OVER ({'PARTITION BY ' + ', '.join(subjects) if subjects else ''} ORDER BY t)"
     steps = ", ".join(f"v{i} - LAG(v{i}) {window} AS d{i}" for i in range(len(own)))
-    joined = (
-        f"{_sums(case, source, [a for a, _ in pairs], leaks)} AS a "
-        f"JOIN (SELECT sums.*, {steps} "
-        f"FROM {_sums(case, table, [b for _, b in pairs], own)} AS sums) AS b "
-        f"ON {' AND '.join(f'a.{key} = b.{key}' for key in [*keys, 't'])}"
-    )
+    # Staged, or SQLite would take both for a few groups and try every pair of them.
+    leaked = case.engine.stage(_sums(case, source, [a for a, _ in pairs], leaks))
+    sums = _sums(case, table, [b for _, b in pairs], own)
+    stepped = case.engine.stage(f"SELECT sums.*, {steps} FROM ({sums}) AS sums")
+    same = " AND ".join(f"a.{key} = b.{key}" for key in [*keys, "t"])
+    joined = f"{leaked} AS a JOIN {stepped} AS b ON {same}"
     theirs = [f"a.v{i}" for i in range(len(leaks))]
     figures = [f"b.{kind}{i}" for kind in "vd" for i in range(len(own))]
     select = ", ".join(f"{sql} AS c{i}" for i, sql in enumerate([*theirs, *figures]))
@@ -91,6 +91,6 @@ def _sums(case: Case, table: Table, keys: Sequence[ForeignKey], refs: Sequence[C
     named = [f"{sql} AS k{i}" for i, sql in enumerate(groups[:-1])] + [f"{groups[-1]} AS t"]
     sums = [f"SUM({cell(case, ref)}) AS v{i}" for i, ref in enumerate(refs)]
     return (
-        f"(SELECT {', '.join([*named, *sums])}, MIN({key_of(case, table, 'r')}) AS id "
-        f"FROM {case.engine.numbered(table).relation} AS r GROUP BY {', '.join(groups)})"
+        f"SELECT {', '.join([*named, *sums])}, MIN({key_of(case, table, 'r')}) AS id "
+        f"FROM {case.engine.numbered(table).relation} AS r GROUP BY {', '.join(groups)}"
     )
