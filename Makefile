@@ -9,6 +9,7 @@ INSTALLED := $(VENV)/.installed
 demo: examples/flights/data/flights.csv | $(INSTALLED)
 	$(BIN)/schemalint audit --config examples/flights/schemalint.toml || test $$? -eq 1
 
+# The tests of HTML reports and graphs need chromium and dot on PATH, and skip without them.
 test: lint
 	$(BIN)/pytest --numprocesses auto --maxprocesses 4 -m "not engines"
 

@@ -18,6 +18,10 @@ def run(*command, cwd, env=None, status=0):
     return result.stdout
 
 
+def names(folder):
+    return {path.name for path in folder.iterdir()}
+
+
 @pytest.fixture
 def checkout(tmp_path):
     copy = tmp_path / "checkout"
@@ -62,3 +66,10 @@ def test_an_installed_copy_runs_an_audit(requirement, checkout, tmp_path):
     audit = ["audit", "data", "--target", "orders.returned", "--format", "json", "--isolated"]
     output = run(site / "bin/schemalint", *audit, cwd=tmp_path, env=environment, status=1)
     assert json.loads(output)["tasks"]["orders.returned"]["rankings"]["ridge-ig"]
+
+    # The templates are data files, which a build can leave out without any import failing.
+    templates = Path("schemalint/reports/html/templates")
+    assert names(site / templates) == names(ROOT / templates)
+    check = ["check", "data", "--target", "orders.returned", "--format", "html", "--isolated"]
+    page = run(site / "bin/schemalint", *check, cwd=tmp_path, env=environment, status=1)
+    assert "<code>orders.returned_at</code>" in page

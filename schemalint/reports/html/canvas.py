@@ -44,8 +44,8 @@ class Canvas:
 
     @contextmanager
     def draw(self, width: float, height: float) -> Iterator[Axes]:
-        style = ["default", _STYLE | {"svg.hashsalt": self._name}]
-        with matplotlib.style.context(style), warnings.catch_warnings():
+        style = _STYLE | {"svg.hashsalt": self._name}
+        with matplotlib.style.context(style, after_reset=True), warnings.catch_warnings():
             warnings.filterwarnings("ignore", "Glyph .* missing")  # the browser draws the text
             size = (width / _POINTS_PER_INCH, height / _POINTS_PER_INCH)
             figure = Figure(size, layout="constrained")

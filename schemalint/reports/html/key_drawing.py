@@ -62,6 +62,8 @@ class KeyDrawing:
         self.boxes: list[Box] = []
         self.height = _place(self._box(root, 0), TOP) + 2
         self.columns = sorted({(box.hop, box.x) for box in self.boxes})
+        tables = [box.node.table for box in self.boxes if box.node]
+        self.repeats_a_table = len(set(tables)) < len(tables)
         others = self._other_keys()
         self.keys_left_out = len(others) if len(others) > MOST_OTHER_KEYS else 0
         self.edges = [] if self.keys_left_out else others

@@ -11,6 +11,7 @@ from schemalint.model.finding import Finding
 from schemalint.model.route import Step
 
 MOST_TABLES = 16  # drawn as boxes of their own; a page holds about this many
+MOST_WHEN_FOLDED = 7  # where some must be folded anyway, clean tables fill up to this
 
 Numbered = tuple[int, Finding]
 
@@ -50,8 +51,10 @@ def key_tree(reach: Reach, leaks: Sequence[Numbered]) -> Node:
         paths.append(root.follow(min(routes, key=lambda route: route.hops).steps))
 
     drawn = {root}
+    fits = len(list(root.walk())) <= MOST_TABLES
     for path in paths:
-        if len(drawn) == 1 or len(drawn.union(path)) <= MOST_TABLES:
+        most = MOST_TABLES if fits or path[-1].leaks else MOST_WHEN_FOLDED
+        if len(drawn) == 1 or len(drawn.union(path)) <= most:
             drawn.update(path)
     for node in drawn:
         for step, child in list(node.children.items()):

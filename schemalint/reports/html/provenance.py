@@ -12,7 +12,8 @@ from schemalint import __version__
 from schemalint.reports.text import listed, relative_path
 
 _FLAGS = {"tasks": "--task", "conditions": "--condition"}
-_DEFAULTS = {"device": "cpu", "model": True, "repeats": 1, "resume": True}
+_DEFAULTS = {"device": "cpu", "model": True, "repeats": 1}
+_NO_BEARING = ("exit_zero", "resume", "show_suppressed", "write_baseline")  # on the findings
 _PYTHON_ONLY = ("known_leaks",)
 _LIBRARIES = {
     "check": ("sqlglot",),
@@ -40,7 +41,7 @@ def command(
     given = {
         key: relative_path(fspath(value)) if isinstance(value, PathLike) else value
         for key, value in sorted({**options, "seed": seed}.items())
-        if _is_given(key, value)
+        if key not in _NO_BEARING and _is_given(key, value)
     }
     names = shown_sources(sources)
     has_objects = any(source.startswith("<") for source in sources)

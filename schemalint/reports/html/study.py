@@ -32,6 +32,7 @@ def render_study(study: Study, template: str) -> str:
         command="stress",
         models=study.models,
         maps=StudyMaps(study),
+        outcomes=[outcome for task in study.tasks for *_, outcome in planted(task)],
         planted=planted,
         top=_TOP,
         provenance=provenance,
@@ -67,11 +68,13 @@ class StudyMaps:
 
     def all_reversals(self, name: str, metric: str) -> Markup:
         cells = {
-            (each.model, each.condition): Cell(
-                f"{each.reversals} of {each.comparisons}", -each.reversals / each.comparisons
+            (each.model, each.condition): (
+                Cell(f"{each.reversals} of {each.comparisons}", -each.reversals / each.comparisons)
+                if each.comparisons
+                else Cell("tie", 0)
             )
             for each in self._study.summaries
-            if each.metric == metric and each.comparisons
+            if each.metric == metric and each.model != self._study.models[0]
             if each.condition != NOTHING and not each.condition.startswith(EACH)
         }
         return heat_map(name, "Tasks with a reversal, by model and condition", cells)
@@ -108,7 +111,7 @@ class StudyMaps:
         return (task for task in self._study.tasks if task.metric == metric)
 
     def _change(self, metric: str, change: Change) -> Cell:
-        text = signed(change.value) if change.is_clear else f"~{signed(change.value)}"
+        text = signed(change.value) if change.is_clear else f"~ {signed(change.value)}"
         return Cell(text, change.value / self._scales[metric])
 
     @cached_property
@@ -124,4 +127,4 @@ class StudyMaps:
 def _reversal(outcome: ModelOutcome) -> Cell:
     if outcome.reversal is None:
         return Cell("same order" if outcome.is_compared else "tie", 0)
-    return Cell("reversed", -1) if outcome.reversal.survives else Cell("~reversed", -0.4)
+    return Cell("reversed", -1) if outcome.reversal.survives else Cell("~ reversed", -0.4)

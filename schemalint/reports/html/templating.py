@@ -10,7 +10,7 @@ from markupsafe import Markup
 from schemalint import __version__
 from schemalint.reports import measurements
 from schemalint.reports.summary import subject
-from schemalint.reports.text import counted, listed, printable, relative_path
+from schemalint.reports.text import counted, listed, printable
 
 MISSING = "n/a"
 
@@ -20,15 +20,20 @@ def render(template: str, **values: Any) -> str:
 
 
 def score(value: float | None) -> str:
-    return MISSING if value is None or not math.isfinite(value) else f"{value:z.3f}"
+    return MISSING if value is None or not math.isfinite(value) else _typeset(f"{value:z.3f}")
 
 
 def signed(value: float) -> str:
-    return measurements.signed(value) if math.isfinite(value) else MISSING
+    return _typeset(measurements.signed(value)) if math.isfinite(value) else MISSING
 
 
 def percent(share: float | None) -> str:
     return MISSING if share is None or math.isnan(share) else f"{share:.0%}"
+
+
+def _typeset(number: str) -> str:
+    """A hyphen is easily lost beside the ~ that marks a change within noise."""
+    return number.replace("-", "\N{MINUS SIGN}")
 
 
 @cache
@@ -43,7 +48,7 @@ def _environment() -> Environment:
         keep_trailing_newline=True,
         auto_reload=False,
     )
-    for function in (counted, listed, percent, relative_path, score, signed, subject):
+    for function in (counted, listed, percent, score, signed, subject):
         environment.filters[function.__name__] = function
     environment.filters["number"] = "{:,}".format
     environment.globals["version"] = __version__
