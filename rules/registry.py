@@ -8,7 +8,7 @@ from typing import Protocol, runtime_checkable
 from schemalint.errors import ConfigError
 from schemalint.graph import Reach
 from schemalint.model.finding import Finding
-from schemalint.model.schema import Skipped
+from schemalint.model.schema import KNOWN_AT, Skipped
 from schemalint.model.task import Task
 from schemalint.rules.catalogue import (
     forward_key,
@@ -26,6 +26,7 @@ from schemalint.rules.catalogue import (
     undated_event_table,
     wrong_clock,
 )
+from schemalint.rules.reasoning import tables
 from schemalint.rules.reasoning.context import Context
 from schemalint.vocabulary import Vocabulary
 
@@ -89,6 +90,21 @@ def _run(rule: Rule, context: Context) -> list[Finding | Skipped]:
         raise _faulty(rule.NAME, f"failed: {error!r}") from error
 
 
+def _is_answered(context: Context, finding: Finding) -> bool:
+    """A guess that cells are written late does not hold for rows that say when they were known."""
+    owners = [context.schema.tables[ref.table] for ref in finding.columns]
+    return (
+        finding.is_guess
+        and bool(owners)
+        and all(
+            table.time_column == KNOWN_AT
+            and table is not context.entity
+            and not tables.update_clock(context, table)
+            for table in owners
+        )
+    )
+
+
 def run_rules(
     reach: Reach, other_tasks: Sequence[Task], vocabulary: Vocabulary | None = None
 ) -> tuple[list[Finding], list[Skipped]]:
@@ -99,7 +115,7 @@ def run_rules(
     context = Context(reach, other_tasks, vocabulary or Vocabulary.default())
     results = [result for rule in all_rules() for result in _run(rule, context)]
     return (
-        [result for result in results if isinstance(result, Finding)],
+        [r for r in results if isinstance(r, Finding) and not _is_answered(context, r)],
         [result for result in results if isinstance(result, Skipped)],
     )
 

@@ -4,6 +4,7 @@
     report.assert_clean()
 
 `check` reads the schema, `audit` the rows too, and `stress` plants leaks to measure their effect.
+`fix` writes a repaired copy.
 """
 
 from importlib import import_module
@@ -14,6 +15,7 @@ __version__ = "0.1.0"
 if TYPE_CHECKING:
     from schemalint.api.auditing import audit
     from schemalint.api.checking import check, read_schema
+    from schemalint.api.repair import Repair, fix
     from schemalint.api.results import Report, Schema
     from schemalint.api.setup import Setup, init
     from schemalint.api.stressing import stress
@@ -36,6 +38,7 @@ __all__ = [
     "Finding",
     "MissingExtraError",
     "QueryError",
+    "Repair",
     "Report",
     "Schema",
     "SchemalintError",
@@ -45,6 +48,7 @@ __all__ = [
     "Study",
     "audit",
     "check",
+    "fix",
     "init",
     "read_schema",
     "stress",
@@ -53,6 +57,7 @@ __all__ = [
 _MODULES = {
     "api.auditing": ("audit",),
     "api.checking": ("check", "read_schema"),
+    "api.repair": ("Repair", "fix"),
     "api.results": ("Report", "Schema"),
     "api.setup": ("Setup", "init"),
     "api.stressing": ("stress",),

@@ -72,6 +72,13 @@ def load_project(sources: Sources = (), options: ProjectOptions | None = None) -
         return replace(_with_tasks(source, settings, options), inputs=inputs)
 
 
+def project_of(source: Source, config: Path, tasks: Names) -> Project:
+    """As `load_project`, for a source that is already read."""
+    settings = load_config(config, isolated=False)
+    _settle_structure(source, settings)
+    return _with_tasks(source, settings, {"tasks": tasks})
+
+
 def several(names: Names | None) -> list[str]:
     return [] if names is None else [names] if isinstance(names, str) else list(names)
 

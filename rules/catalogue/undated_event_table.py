@@ -73,7 +73,9 @@ def check(context: Context) -> Iterator[Finding | Skipped]:
         suspicion = Suspicion(Severity.WARNING, claim, Basis.STRUCTURE, evidence, remedy)
         inserted = tables.insert_stamp(context, table)
         if stamp := inserted or _base_clock(context, table, link.references):
-            remedy = Remedy(Action.REDATE, f"Declare {stamp} as the time column.")
+            remedy = Remedy(
+                Action.REDATE, f"Declare {stamp} as the time column.", clock=stamp.column
+            )
             claim = (
                 f"{verb} seen even on later rows, unless {table.name} is filtered by {stamp.column}"
             )
@@ -146,5 +148,7 @@ def remedy_for(context: Reading, table: Table) -> Remedy:
         name = context.column_name(ref)
         if context.is_time(ref) and not name.is_settled and not name.has(Meaning.BIOGRAPHY):
             text = f"Declare {ref} as the time column, if it says when each row became known."
-            return Remedy(Action.REDATE, text)
-    return Remedy(Action.DROP, f"Drop the table {table.name}, or give it a time column.")
+            return Remedy(Action.REDATE, text, clock=ref.column)
+    return Remedy(
+        Action.DROP, f"Drop the table {table.name}, or give it a time column.", is_for_rows=True
+    )

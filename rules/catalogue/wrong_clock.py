@@ -38,7 +38,7 @@ from collections.abc import Iterator
 
 from schemalint.model.finding import Action, Basis, Finding, Remedy, Severity
 from schemalint.model.route import Sight
-from schemalint.model.schema import ColumnRef, ValueKind
+from schemalint.model.schema import KNOWN_AT, VISIBLE, ColumnRef, ValueKind
 from schemalint.model.task import TableLabel
 from schemalint.rules.reasoning import tables
 from schemalint.rules.reasoning.context import Context, Suspicion
@@ -58,7 +58,7 @@ def check(context: Context) -> Iterator[Finding]:
         if table.time_column is None or context.reach.route(name).sight != Sight.EARLIER:
             continue
         clock = ColumnRef(name, table.time_column)
-        if clock in context.task.known:
+        if clock in context.task.known or clock.column.endswith((KNOWN_AT, VISIBLE)):
             continue
         loaded = _load_time(context, clock)
         if figures := _period_figures(context, clock):
@@ -95,7 +95,7 @@ def _two_clocks(clock: ColumnRef, loaded: ColumnRef | None) -> Suspicion | None:
         return None
     claim = f"dates the rows of {clock.table} earlier than they may have arrived"
     evidence = f"{loaded} records when each row reached the database."
-    remedy = Remedy(Action.REDATE, f"Declare {loaded} as the time column.")
+    remedy = Remedy(Action.REDATE, f"Declare {loaded} as the time column.", clock=loaded.column)
     return Suspicion(Severity.WARNING, claim, Basis.STRUCTURE, evidence, remedy)
 
 
@@ -128,7 +128,11 @@ def _is_fold(context: Context, ref: ColumnRef) -> bool:
 def _stamped_early(clock: ColumnRef, figures: int) -> Suspicion:
     claim = f"{'cover' if figures > 1 else 'covers'} a period that only starts at {clock.column}"
     evidence = f"{clock} dates each row, and names the start of a period."
-    remedy = Remedy(Action.REDATE, f"Date the rows of {clock.table} by the end of their period.")
+    remedy = Remedy(
+        Action.REDATE,
+        f"Date the rows of {clock.table} by the end of their period.",
+        covers_period=True,
+    )
     return Suspicion(Severity.WARNING, claim, Basis.STRUCTURE, evidence, remedy)
 
 

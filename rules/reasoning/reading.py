@@ -82,8 +82,7 @@ class Reading:
 
     def is_clock(self, ref: ColumnRef) -> bool:
         """Whether the column dates its row or the prediction."""
-        own_time = self.schema.tables[ref.table].time_column
-        return ref.column == own_time or ref in self.prediction_columns
+        return ref.column in self.schema.tables[ref.table].clocks or ref in self.prediction_columns
 
     def is_time(self, ref: ColumnRef) -> bool:
         """Whether the column holds a point in time, whatever type it is stored in."""

@@ -5,10 +5,10 @@ from typing import TYPE_CHECKING
 import schemalint
 from schemalint.pipeline.manuals import manuals
 
-__all__ = ["audit", "check", "init", "manuals", "read_schema", "stress"]
+__all__ = ["audit", "check", "fix", "init", "manuals", "read_schema", "stress"]
 
 if TYPE_CHECKING:
-    from schemalint import audit, check, init, read_schema, stress
+    from schemalint import audit, check, fix, init, read_schema, stress
 else:
 
     def __getattr__(name):

@@ -54,9 +54,13 @@ def rows_and_task(project: Project, job: str) -> Connect:
             f"{job} needs rows, and DDL has none. Add data files or frames to the sources, "
             "give a database instead, or run check."
         )
+    require_task(project, job)
+    return project.source.connect
+
+
+def require_task(project: Project, job: str) -> None:
     if not project.tasks:
         raise ConfigError(
             f"{job} needs a task. Give --target TABLE.COLUMN (target= in Python), or declare a "
             "task in the config."
         )
-    return project.source.connect

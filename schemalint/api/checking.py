@@ -10,7 +10,7 @@ from schemalint.api.views import as_result
 from schemalint.pipeline.fingerprint import take_fingerprint
 from schemalint.pipeline.lint import lint_task
 from schemalint.pipeline.triage import Options, Triage
-from schemalint.project import ProjectOptions, SourceOptions, load_project
+from schemalint.project import Project, ProjectOptions, SourceOptions, load_project
 from schemalint.sources.given import Sources
 
 
@@ -26,14 +26,18 @@ def check(sources: Sources = (), **options: Unpack[Options]) -> Report:
     checked(options, Options)
     project = load_project(sources, options)
     with closing(project.source):
-        triage = Triage(project, options)
-        outcomes = [lint_task(project, task, triage.selection) for task in project.tasks]
-        return as_result(
-            Report,
-            triage.report("check", outcomes),
-            fingerprint=take_fingerprint(project.source, None),
-            options=recorded_options(project, options),
-        )
+        return check_project(project, options)
+
+
+def check_project(project: Project, options: Options) -> Report:
+    triage = Triage(project, options)
+    outcomes = [lint_task(project, task, triage.selection) for task in project.tasks]
+    return as_result(
+        Report,
+        triage.report("check", outcomes),
+        fingerprint=take_fingerprint(project.source, None),
+        options=recorded_options(project, options),
+    )
 
 
 @spelled_out

@@ -10,6 +10,7 @@ from schemalint import __version__
 from schemalint.cli.commands.audit import audit
 from schemalint.cli.commands.check import check
 from schemalint.cli.commands.explain import explain
+from schemalint.cli.commands.fix import fix
 from schemalint.cli.commands.init import init
 from schemalint.cli.commands.schema import schema
 from schemalint.cli.commands.stress import stress
@@ -60,7 +61,7 @@ def _harmless(message: str) -> str:
 
 @click.group(
     cls=Commands,
-    commands=[init, check, audit, stress, schema, explain],
+    commands=[init, check, audit, fix, stress, schema, explain],
     context_settings={"help_option_names": ["-h", "--help"]},
 )
 @click.version_option(__version__, prog_name="schemalint")

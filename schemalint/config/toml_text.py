@@ -3,8 +3,9 @@
 import json
 import re
 from collections.abc import Mapping, Sequence
+from datetime import datetime
 
-Value = str | bool | int | Sequence["Value"] | Mapping[str, "Value"]
+Value = str | bool | int | datetime | Sequence["Value"] | Mapping[str, "Value"]
 
 _BARE_KEY = re.compile(r"[A-Za-z0-9_-]+")
 
@@ -17,6 +18,8 @@ def key(*parts: str) -> str:
 def value(item: Value) -> str:
     if isinstance(item, str | int):  # JSON spells these as TOML does
         return visible(json.dumps(item, ensure_ascii=False))
+    if isinstance(item, datetime):
+        return item.isoformat()
     if isinstance(item, Mapping):
         return f"{{ {', '.join(setting(name, each) for name, each in item.items())} }}"
     return f"[{', '.join(map(value, item))}]"

@@ -11,12 +11,12 @@ from sqlalchemy.exc import DBAPIError
 from sqlglot import exp
 
 from schemalint.engines.database import DatabaseEngine
-from schemalint.engines.engine import ROW
+from schemalint.engines.engine import ROW, row_numbers
 from schemalint.engines.sql import quote
 from schemalint.engines.user_sql import parse_expression, parse_query
 from schemalint.engines.user_tables import Place, stored_tables, visible_ctes
 from schemalint.errors import QueryError, SchemalintError, SourceError
-from schemalint.model.schema import Table, ValueKind
+from schemalint.model.schema import Table
 
 STATEMENT_SECONDS = 1800
 
@@ -82,14 +82,7 @@ class SnapshotEngine(DatabaseEngine):
         return f"(SELECT *, {self._row_number(table)} AS {ROW} FROM {self.table(table.name)})"
 
     def _row_number(self, table: Table) -> str:
-        # Rows that tie are the same in every cell. As text, even JSON sorts, and case counts.
-        order = (
-            f"CAST({quote(name)} AS TEXT)"
-            if table.columns[name].kind in (ValueKind.TEXT, ValueKind.OTHER)
-            else quote(name)
-            for name in table.primary_key or table.columns
-        )
-        return f"ROW_NUMBER() OVER (ORDER BY {', '.join(order)})"
+        return row_numbers(table)
 
     def _user_sql(self, tree: exp.Expr) -> str:
         stored_tables(tree, self._places, self._spelling)

@@ -36,6 +36,9 @@ class Remedy:
     # Where the rows show how to repair the column and keep its signal:
     aggregate: Aggregate | None = None  # what it is, to be recomputed as of a time
     key: ForeignKey | None = None  # the parent that dates its table, or within which it is ordered
+    clock: str | None = None  # the column that should date its table
+    is_for_rows: bool = False  # whether the table's very rows leak, rather than some cells
+    covers_period: bool = False  # whether the rows to re-date sum up a span from their time on
 
 
 class Basis(StrEnum):

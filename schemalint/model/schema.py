@@ -9,6 +9,10 @@ from typing import NamedTuple
 
 from schemalint.errors import ConfigError, suggestion
 
+# Two names of a time column say more than when a row came to exist. `fix` writes both.
+KNOWN_AT = "known_at"  # every cell of the row was known by then
+VISIBLE = "_visible"  # date_visible is when the row that `date` dates may be read, and no earlier
+
 _NOW = re.compile(
     r"\b(?:now|current_(?:timestamp|date|datetime)|localtimestamp|curdate|get(?:utc)?date"
     r"|(?:clock|statement|transaction|utc)_timestamp|sys(?:utc)?(?:date|time)\w*)\b",
@@ -116,6 +120,7 @@ class Table:
     comment: str = ""
     location: Location | None = None
     former_names: tuple[str, ...] = ()  # before each stated rename, oldest first
+    place: tuple[str, ...] = ()  # its name in SQL, after that of any schema but the default
     # Declared keys that are never followed, since the source lacks the table they refer to.
     unresolved_keys: list[ForeignKey] = field(default_factory=list)
 
@@ -127,6 +132,15 @@ class Table:
     def key_columns(self) -> set[str]:
         """The columns of the primary key and of every foreign key."""
         return {*self.primary_key, *(name for key in self.foreign_keys for name in key.columns)}
+
+    @property
+    def clocks(self) -> tuple[str, ...]:
+        """The time column, and the earlier clock that it holds back, if any."""
+        if self.time_column is None:
+            return ()
+        held = self.time_column.removesuffix(VISIBLE)
+        is_held = held != self.time_column and held in self.columns
+        return (self.time_column, held) if is_held else (self.time_column,)
 
     def find_column(self, name: str) -> Column:
         """The column that a user means by `name`."""
@@ -174,6 +188,8 @@ class Schema:
     skipped: list[Skipped] = field(default_factory=list)
     dialect: str | None = None  # sqlglot's name for it
     dialect_inferred: bool = False
+    # The names that DDL writes in quotes; None where every name is spelled as it is stored.
+    quoted_names: frozenset[str] | None = None
     # Polymorphic keys whose parents are not all known, each with the way to declare them.
     open_keys: dict[ColumnRef, str] = field(default_factory=dict)
 

@@ -21,12 +21,17 @@ from schemalint.triage.subjects import Judge, divide
 from schemalint.triage.suppression import Suppressions
 
 
-class Options(ProjectOptions, total=False):
-    """The options of `check` and `audit`. Each overrides the config."""
+class SelectionOptions(ProjectOptions, total=False):
+    """Which rules run, and which findings fail. Each overrides the config."""
 
     select: Names
     ignore: Names
     fail_on: str | Severity | None
+
+
+class Options(SelectionOptions, total=False):
+    """The options of `check` and `audit`."""
+
     exit_zero: bool | None
     show_suppressed: bool
     baseline: FilePath | None

@@ -4,6 +4,7 @@ from collections.abc import Iterable
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 from schemalint.model.measurement import Effect
+from schemalint.model.repair import Repair
 from schemalint.model.report import Report
 from schemalint.model.schema import Schema
 from schemalint.reports.summary import subject
@@ -52,6 +53,22 @@ def effect_records(study: "Study") -> Records:
         for task in study.tasks
         for condition, result in task.conditions.items()
         for model, outcome in result.models.items()
+    )
+    return _records(types, rows)
+
+
+def change_records(repair: Repair) -> Records:
+    types = _typed(str, "task", "treatment", "table", "columns", "detail", "assumption")
+    rows = (
+        (
+            c.task,
+            str(c.treatment),
+            c.table,
+            listed(c.columns) or None,
+            c.detail,
+            c.assumption or None,
+        )
+        for c in repair.changes
     )
     return _records(types, rows)
 

@@ -21,26 +21,30 @@ Json = dict[str, Any]
 
 
 def report_json(report: Report, *, show_sql: bool = False) -> str:
-    return dump(
-        command=report.command,
-        sources=report.sources,
-        seed=report.seed,
-        fingerprint=fingerprint_json(report.fingerprint),
-        findings=[_finding(finding, show_sql) for finding in report.findings],
-        skipped=[skipped._asdict() for skipped in report.skipped],
-        tasks={result.task.name: _task(result) for result in report.tasks},
-        dialect=report.schema.dialect,
-        inferred=_inferred(report.schema),
-        likely_targets=column_names(report.survey.targets if report.survey else ()),
-        rules_left_out=report.rules_left_out,
-        hidden_counts={by: sum(each.by == by for each in report.hidden) for by in HiddenBy},
-        hidden=[
+    return dump(**report_fields(report, show_sql=show_sql))
+
+
+def report_fields(report: Report, *, show_sql: bool = False) -> Json:
+    return {
+        "command": report.command,
+        "sources": report.sources,
+        "seed": report.seed,
+        "fingerprint": fingerprint_json(report.fingerprint),
+        "findings": [_finding(finding, show_sql) for finding in report.findings],
+        "skipped": [skipped._asdict() for skipped in report.skipped],
+        "tasks": {result.task.name: _task(result) for result in report.tasks},
+        "dialect": report.schema.dialect,
+        "inferred": _inferred(report.schema),
+        "likely_targets": column_names(report.survey.targets if report.survey else ()),
+        "rules_left_out": report.rules_left_out,
+        "hidden_counts": {by: sum(each.by == by for each in report.hidden) for by in HiddenBy},
+        "hidden": [
             _finding(finding, show_sql) | {"hidden_by": by, "reason": reason}
             for finding, by, reason in shown_hidden(report)
         ],
-        stale=[each._asdict() | {"location": _location(each.location)} for each in report.stale],
-        config_patch=report.patch and report.patch._asdict(),
-    )
+        "stale": [each._asdict() | {"location": _location(each.location)} for each in report.stale],
+        "config_patch": report.patch and report.patch._asdict(),
+    }
 
 
 def schema_json(schema: Schema) -> str:

@@ -19,7 +19,7 @@ from schemalint.sources.source import Source
 
 MANIFEST = "manifest.yaml"
 _MANIFEST_VERSION = 1
-_SPLIT_FILES = {"train": "train.parquet", "validation": "val.parquet", "test": "test.parquet"}
+SPLIT_FILES = {"train": "train.parquet", "validation": "val.parquet", "test": "test.parquet"}
 _TASK_TYPES = {
     "regression": TaskType.REGRESSION,
     "binary_classification": TaskType.BINARY,
@@ -130,7 +130,7 @@ def _stored_labels(task_folder: Path) -> list[tuple[str, str, Path]]:
     """Each split that has a file, with the name that the engine knows it by."""
     return [
         (split, f"tasks/{task_folder.name}/{file}", task_folder / file)
-        for split, file in _SPLIT_FILES.items()
+        for split, file in SPLIT_FILES.items()
         if (task_folder / file).is_file()
     ]
 

@@ -138,7 +138,7 @@ def _telling_count(
                     Severity.WARNING,
                     [*route.steps[0].key.refs, *case.suspects(table)],
                     f"The {what} of rows of {table.name} gives the label away.",
-                    Remedy(Action.MASK if dated else Action.DROP, text),
+                    Remedy(Action.MASK if dated else Action.DROP, text, is_for_rows=True),
                     tally.evidence(NAME, summary),
                     route,
                 )

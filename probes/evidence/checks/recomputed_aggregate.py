@@ -224,5 +224,10 @@ def _gives_the_label(case: Case, aggregate: Aggregate, evidence: Evidence) -> It
         text = f"Hide the rows of {key.table} that belong to the predicted row, or date them later."
         message = f"The label is computed from {parts[0]}, on rows that the model sees."
         yield case.finding(
-            Severity.ERROR, parts, message, Remedy(action, text), evidence, own[0].route
+            Severity.ERROR,
+            parts,
+            message,
+            Remedy(action, text, is_for_rows=True),
+            evidence,
+            own[0].route,
         )

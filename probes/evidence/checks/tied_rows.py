@@ -177,7 +177,11 @@ def _report(
 ) -> Finding:
     links = dict.fromkeys(ref for n in routes for ref in n.route.steps[-1].key.refs)
     refs = [*_measures(case, table), *(ref for ref in links if ref in case.names.suspects)]
-    remedy = Remedy(Action.REDATE, f"Date the rows of {table.name} by when they were complete.")
+    remedy = Remedy(
+        Action.REDATE,
+        f"Date the rows of {table.name} by when they were complete.",
+        covers_period=True,
+    )
     claim = "hold what happened after it"
     if severity == Severity.NOTE:
         claim = "know more than earlier rows"

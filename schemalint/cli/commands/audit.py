@@ -7,9 +7,8 @@ import click
 
 from schemalint.cli.commands.common import checked_destination, finish
 from schemalint.cli.options import (
-    model_options,
+    audit_options,
     report_options,
-    seed_option,
     source_options,
     task_options,
     triage_options,
@@ -20,15 +19,7 @@ from schemalint.cli.output import progress_bar
 @click.command()
 @task_options
 @source_options
-@click.option("--no-model", is_flag=True, help="Read the rows, but fit no model.")
-@model_options(multiple=False)
-@seed_option
-@click.option(
-    "--previous",
-    metavar="SOURCE",
-    multiple=True,
-    help="An older export of the same data, to find the cells that change.",
-)
+@audit_options
 @click.option(
     "--show-sql",
     is_flag=True,

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 
+from schemalint.config.key_values import foreign_keys_value, one_or_all
 from schemalint.config.toml_text import Value
 from schemalint.model.schema import ForeignKey, Schema, Table, TableKind
 
@@ -12,7 +13,7 @@ def key_settings(schema: Schema, refuted: Sequence[ForeignKey] = ()) -> dict[str
     for table in schema.tables.values():
         own: dict[str, Value] = {}
         if table.primary_key_inferred:
-            own["primary_key"] = _one_or_all(table.primary_key)
+            own["primary_key"] = one_or_all(table.primary_key)
         if links := _links(schema, table, [key for key in refuted if key.table == table.name]):
             own["foreign_keys"] = links
         if own and table.kind is TableKind.TABLE:
@@ -23,16 +24,4 @@ def key_settings(schema: Schema, refuted: Sequence[ForeignKey] = ()) -> dict[str
 def _links(schema: Schema, table: Table, refuted: Sequence[ForeignKey]) -> Value:
     # To declare some parents of a polymorphic key would be to say that it has no others.
     keys = [key for key in table.foreign_keys if key.inferred and not key.discriminator]
-    entries: list[dict[str, Value]] = []
-    for key in keys:
-        entries.append({"columns": _one_or_all(key.columns), "references": key.references})
-        if key.referenced_columns != schema.tables[key.references].primary_key:
-            entries[-1]["referenced_columns"] = _one_or_all(key.referenced_columns)
-    entries += [{"columns": _one_or_all(key.columns), "references": False} for key in refuted]
-    if all(len(entry) == 2 and isinstance(entry["columns"], str) for entry in entries):
-        return {str(entry["columns"]): entry["references"] for entry in entries}
-    return entries
-
-
-def _one_or_all(names: tuple[str, ...]) -> Value:
-    return names[0] if len(names) == 1 else list(names)
+    return foreign_keys_value(keys, schema.tables, [key.columns for key in refuted])

@@ -29,11 +29,12 @@ def read_ddl(paths: Sequence[Path], dialect: str | None) -> Schema:
     chosen = known_dialect(dialect) if dialect else None
     texts = [read_text(path) for path in paths]
     catalog = Catalog(chosen or infer_dialect(texts))
+    quoted: set[str] = set()
     with _collector_paused():
         for path, text in zip(paths, texts, strict=True):
-            apply_script(catalog, Script(shown(path), text, catalog.dialect))
+            apply_script(catalog, Script(shown(path), text, catalog.dialect, quoted_names=quoted))
         schema = resolve(catalog)
-    schema.dialect_inferred = chosen is None
+    schema.dialect_inferred, schema.quoted_names = chosen is None, frozenset(quoted)
     if not any(table.columns for table in schema.tables.values()):
         files = shown(paths[0]) if len(paths) == 1 else f"{len(paths)} files"
         cause = " First problem: {}: {}.".format(*schema.skipped[0]) if schema.skipped else ""

@@ -55,6 +55,7 @@ def resolve(catalog: Catalog) -> Schema:
             comment=relation.comment,
             location=relation.location,
             former_names=_former_names(catalog, relation, name),
+            place=tuple(filter(None, relation.name)),
         )
         for relation, name in names.items()
     }

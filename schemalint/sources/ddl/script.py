@@ -3,7 +3,7 @@
 import re
 from bisect import bisect_right
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cache, cached_property
 from itertools import accumulate
 
@@ -26,6 +26,7 @@ class Script:
     text: str
     dialect: str
     origin: Location | None = None  # for text that stood in a string: where that string is
+    quoted_names: set[str] = field(default_factory=set)
 
     @cached_property
     def has_directives(self) -> bool:
@@ -123,6 +124,7 @@ class Fragment:
             part = self.code[: match.end()]
             if part[0] in "\"`['":
                 part = part[1:-1].replace(part[-1] * 2, part[-1])
+                self.script.quoted_names.add(part)
             parts += part.split(".") if self.script.dialect == "bigquery" else [part]
             self._advance(match.end())
             if not (self.mask.startswith(".") and self.take(r"\.+")):

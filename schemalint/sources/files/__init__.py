@@ -53,10 +53,13 @@ def read_files(
     tables: Mapping[str, Sequence[Path]],
     settings: FileSettings | None = None,
     frames: "Mapping[str, pa.Table] | None" = None,
+    *,
+    copy_to: Path | None = None,
 ) -> "tuple[Schema, DuckDBEngine]":
     """The columns of the files and frames, and an engine that can read them and nothing else.
 
     Without settings, Parquet keeps its stored types, which a data set's own queries rely on.
+    With `copy_to`, the engine may write in that folder, and has each file's cells `as_stored`.
     """
     with needs_extra("probes", "Reading CSV and Parquet files"):
         from schemalint.engines.duckdb import DuckDBEngine
@@ -66,14 +69,17 @@ def read_files(
         given = tables.get(name, ())
         paths = [path.absolute() for path in given]
         own = settings.of(name) if settings else None
+        stored = as_stored(name) if copy_to else None
         try:
             if frames and name in frames:
                 types = add_frame(engine, name, frames[name], own, schema.skipped)
             elif _is_parquet(paths[0]):
-                types = add_parquet(engine, name, paths, own, schema.skipped)
+                types = add_parquet(engine, name, paths, own, schema.skipped, stored)
                 readable += paths
             else:
-                types = add_csv(engine, name, paths[0], own or CsvSettings(), schema.skipped)
+                types = add_csv(
+                    engine, name, paths[0], own or CsvSettings(), schema.skipped, stored
+                )
         except SourceError:
             engine.close()
             raise
@@ -84,8 +90,13 @@ def read_files(
             raise SourceError(f"{place} could not be read. {cause}") from error
         columns = {column: Column(column, value_kind(type_), type_) for column, type_ in types}
         schema.tables[name] = Table(name, columns)
-    engine.confine(readable)
+    engine.confine(readable, copy_to)
     return schema, engine
+
+
+def as_stored(table: str) -> str:
+    """The name of a table with the same rows, whose cells are spelled as in the file."""
+    return f"stored/{table}"
 
 
 def _parts(folder: Path) -> list[Path]:

@@ -39,9 +39,17 @@ class _Text(NamedTuple):
 
 
 def add_csv(
-    engine: "DuckDBEngine", name: str, path: Path, settings: CsvSettings, skipped: list[Skipped]
+    engine: "DuckDBEngine",
+    name: str,
+    path: Path,
+    settings: CsvSettings,
+    skipped: list[Skipped],
+    stored: str | None = None,
 ) -> list[tuple[str, str]]:
-    """Add the file as a table, and return its columns with their types."""
+    """Add the file as a table, and return its columns with their types.
+
+    `stored` names a second table, of the cells as text.
+    """
     try:
         encoding = encoding_of(path, settings)
         layout = find_layout(path, encoding, settings)
@@ -64,8 +72,12 @@ def add_csv(
     readings = reader.read_all(layout.separator)
     cells = ", ".join(f"{readings[cell].sql} AS {cell}" for cell in names)
     typed = engine.stage(f"SELECT {cells} FROM {text.relation}")
-    engine.rows(f"DROP TABLE {text.relation}")
-    engine.add_table(name, [f"{cell} AS {quote(names[cell])}" for cell in names], typed, "rowid")
+    named = [f"{cell} AS {quote(names[cell])}" for cell in names]
+    engine.add_table(name, named, typed, "rowid")
+    if stored:
+        engine.add_table(stored, named, text.relation, "rowid")
+    else:
+        engine.rows(f"DROP TABLE {text.relation}")
     return [(column, readings[cell].type) for cell, column in names.items()]
 
 

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from schemalint.engines.sql import literal
+from schemalint.engines.sql import literal, quote
 from schemalint.model.schema import Skipped
 from schemalint.sources.files.settings import CsvSettings
 from schemalint.sources.files.typed import read_typed
@@ -20,8 +20,12 @@ def add_parquet(
     paths: Sequence[Path],
     settings: CsvSettings | None,
     skipped: list[Skipped],
+    stored: str | None = None,
 ) -> list[tuple[str, str]]:
-    """Add the files as one table, and return its columns with their types."""
+    """Add the files as one table, and return its columns with their types.
+
+    `stored` names a second table, of the cells as they are in the files.
+    """
     files = ", ".join(literal(glob.escape(str(path))) for path in paths)
     options = f"union_by_name = true, hive_partitioning = {'=' in paths[0].parent.name}"
     # Without can_have_nan, DuckDB takes a file's minimum and maximum as proof that it has no NaN.
@@ -34,4 +38,6 @@ def add_parquet(
         row_number = "__schemalint_place"
         source = engine.stage(f"SELECT *, ROW_NUMBER() OVER () - 1 AS {row_number} FROM {source}")
     engine.add_table(name, cells, source, row_number)
+    if stored:
+        engine.add_table(stored, [quote(column) for column, _ in types], source, row_number)
     return types

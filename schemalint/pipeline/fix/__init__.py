@@ -1,0 +1,121 @@
+"""A fix: audit, repair, and audit what was written, until nothing more can be done."""
+
+import shlex
+from collections.abc import Callable, Sequence
+from contextlib import closing
+from copy import deepcopy
+from dataclasses import replace
+from pathlib import Path
+
+from schemalint.engines.engine import Engine
+from schemalint.graph import Reach
+from schemalint.model.finding import Finding
+from schemalint.model.repair import Repair
+from schemalint.model.report import HiddenBy, HiddenFinding, Report
+from schemalint.pipeline.fix.output import Output
+from schemalint.project import Project
+from schemalint.repair.changes import changes, notes
+from schemalint.repair.destination import staged
+from schemalint.repair.feedback import take_back
+from schemalint.repair.layout import Form
+from schemalint.repair.plan import Plan
+from schemalint.repair.planner import Planner
+from schemalint.repair.timing import Timing
+from schemalint.rules.reasoning.reading import Reading
+
+# Audits a project on an engine, or checks it where there is none. Told which round this is.
+Examine = Callable[[Project, Engine | None, int], Report]
+
+MOST_ROUNDS = 6  # a leak can hide behind a stronger one, but seldom behind several
+_PASSED = "It passes in the source, whose constraints and comments the repair does not carry."
+
+
+def repair(
+    project: Project, engine: Engine | None, output: Path, examine: Examine, seed: int
+) -> Repair:
+    project = _under_known_names(project)
+    before = _with_accepted(examine(project, engine, 0))
+    schema, plan = project.source.schema, Plan()
+    timing = Timing(Reading(schema, project.vocabulary), engine)
+    excused, findings = list(before.hidden), _to_repair(before)
+    state = None  # of what was last written
+
+    with staged(output) as folder, closing(_output(project, folder, seed, engine, output)) as saved:
+        for round_ in range(1, MOST_ROUNDS + 1):
+            for task in project.tasks:
+                own = [finding for finding in findings if finding.task == task.name]
+                Planner(plan, schema, task, saved.tasks, timing).add(own)
+            if state == (plan, excused):
+                break
+            layout = saved.write(plan, excused)
+            state = deepcopy(plan), list(excused)
+            with closing((written := saved.open()).source):
+                connect = written.source.connect
+                after = examine(written, connect() if connect else None, round_)
+            if round_ == MOST_ROUNDS:
+                break
+            findings = list(take_back(_to_repair(after), layout))
+            passed = [
+                f for f in findings if saved.form != Form.DATASET and _passed(f, project, before)
+            ]
+            excused += [HiddenFinding(finding, HiddenBy.CONFIG, _PASSED) for finding in passed]
+            findings = [finding for finding in findings if finding not in passed]
+        files = tuple(sorted(path.relative_to(folder).as_posix() for path in saved.files))
+
+    again = ["schemalint", after.command, "--config", str(output / saved.config.name)]
+    if len(saved.tasks) > len(project.tasks):
+        again += [word for task in project.tasks for word in ("--task", task.name)]
+    return Repair(
+        before,
+        replace(after, sources=(str(output),), patch=None),
+        tuple(change for task in project.tasks for change in changes(task, layout)),
+        output,
+        files,
+        (*saved.notes, *notes(layout)),
+        shlex.join(again),
+    )
+
+
+def _output(
+    project: Project, folder: Path, seed: int, engine: Engine | None, final: Path
+) -> Output:
+    source = project.source
+    if source.files or source.frames:
+        from schemalint.pipeline.fix.copies import DatasetOutput, FilesOutput
+
+        return (DatasetOutput if source.dataset else FilesOutput)(project, folder, seed)
+    from schemalint.pipeline.fix.views import ViewsOutput
+
+    return ViewsOutput(project, folder, seed, engine, final)
+
+
+def _under_known_names(project: Project) -> Project:
+    """A task that was chosen by its target keeps its own name, which its manifest goes by."""
+    names = {task.target: task.name for task in reversed(project.all_tasks) if task.target}
+    known = {task.name for task in project.all_tasks}
+    tasks = [
+        t if t.name in known or not t.target else replace(t, name=names[t.target])
+        for t in project.tasks
+    ]
+    return replace(project, tasks=list({task.name: task for task in tasks}.values()))
+
+
+def _with_accepted(report: Report) -> Report:
+    """A baseline lists leaks that await their fix, unlike a suppression."""
+    accepted = [hidden.finding for hidden in report.hidden if hidden.by == HiddenBy.BASELINE]
+    others = tuple(hidden for hidden in report.hidden if hidden.by != HiddenBy.BASELINE)
+    return replace(report, findings=(*report.findings, *accepted), hidden=others)
+
+
+def _to_repair(report: Report) -> Sequence[Finding]:
+    return [finding for finding in report.failures if finding.is_leak]
+
+
+def _passed(finding: Finding, project: Project, before: Report) -> bool:
+    """Whether it is a guess about columns that the first audit saw, knowing more, and let pass."""
+    task = next(task for task in project.tasks if task.name == finding.task)
+    flagged = {ref for leak in before.leaks if leak.task == task.name for ref in leak.columns}
+    reach = Reach(project.source.schema, task)
+    return finding.is_guess and all(
+        reach.is_visible(ref.table) and ref not in flagged for ref in finding.columns
+    )

@@ -1,0 +1,1 @@
+"""Save a layout in the form that its source had."""
