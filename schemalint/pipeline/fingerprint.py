@@ -94,9 +94,9 @@ def _aggregates(engine: "Engine", column: Column) -> Iterator[str]:
         yield f"SUM({cell} % {PRIME})"
     elif column.kind == ValueKind.BOOLEAN:
         yield count_if(cell)
-    elif column.kind == ValueKind.TEXT:
+    elif column.kind == ValueKind.TEXT and engine.dialect != "spark":  # whose LENGTH is of lists
         yield f"SUM(LENGTH(CAST({cell} AS TEXT)))"
-    elif column.kind.is_time:
+    elif column.kind.is_time or column.kind == ValueKind.TEXT:
         # As stored: SQLite would otherwise parse every time, and a driver rejects some.
         yield from (f"CAST({extreme}({cell}) AS TEXT)" for extreme in ("MIN", "MAX"))
     elif number := engine.number(column, "t"):
