@@ -49,11 +49,11 @@ def labels(task, split):
     return frame[columns].sort_values(columns).reset_index(drop=True)
 
 
-def verify_dataset(source, copy):
+def verify_dataset(source, copy, names=None):
     """Every task loads with the same labels, and every key resolves."""
     old, new = relbench.load_dataset(source), relbench.load_dataset(copy)
     assert old.get_task_names() == new.get_task_names()
-    for name in old.get_task_names():
+    for name in names or old.get_task_names():
         before, after = old.load_task(name), new.load_task(name)
         for split in ("train", "val", "test"):
             pd.testing.assert_frame_equal(labels(before, split), labels(after, split))
@@ -87,7 +87,11 @@ def file_fates(source, copy):
     old, new = (
         pd.read_csv(f, sep=None, engine="python", encoding="utf-8-sig") for f in (source, copy)
     )
-    pd.testing.assert_frame_equal(old[new.columns], new)
+    aside = copy.with_suffix(".unread.txt")
+    ragged = aside.read_text().splitlines() if aside.exists() else []
+    _, *lines = filter(None, source.read_text(encoding="utf-8-sig").splitlines())
+    whole = old[[line not in ragged for line in lines]].reset_index(drop=True)
+    pd.testing.assert_frame_equal(whole[new.columns].astype(new.dtypes), new)
     return {f"{source.stem}.{c}": "kept" if c in new else "gone" for c in old}
 
 

@@ -86,7 +86,7 @@ def make_orders(
         product = random.choice(products)
         quantity, discount = random.randint(1, 4), random.choice([0.0, 0.0, 0.1, 0.3, 0.5])
         returned_at = None
-        if random.random() < RETURN_RATES[product["category"]] * customer.fussiness + discount:
+        if random.random() < (RETURN_RATES[product["category"]] + discount) * customer.fussiness:
             returned_at = so_far(after(order["created_at"], random.uniform(2, 21)))
         if returned_at:
             customer.row["total_returns"] += 1

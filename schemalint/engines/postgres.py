@@ -93,8 +93,6 @@ class PostgresEngine(SnapshotEngine):
         if isinstance(node, exp.TryCast) and node.to.is_type("timestamptz"):
             text = f"({self._text(node.this)})::text"
             return exp.Var(this=f"CASE WHEN {text} ~ {_ISO_DATE} THEN {text}::timestamptz END")
-        if isinstance(node, exp.Subquery) and isinstance(node.parent, exp.From | exp.Join):
-            node.set("alias", node.args.get("alias") or exp.TableAlias(this=exp.Var(this="given")))
         return self._over_any_label(node)
 
     def _over_any_label(self, node: exp.Expr) -> exp.Expr:

@@ -97,6 +97,8 @@ class SnapshotEngine(DatabaseEngine):
                 return exp.Var(this=self._bound(self._user_trees[node.name], node))
             if node.name not in self._verbatim:
                 return exp.Identifier(this=node.name, quoted=True)  # it may be reserved here
+        if isinstance(node, exp.Subquery) and isinstance(node.parent, exp.From | exp.Join):
+            node.set("alias", node.args.get("alias") or exp.TableAlias(this=exp.Var(this="given")))
         return super()._native_node(node)
 
     def _run(self, sql: str) -> tuple[int, list[tuple[Any, ...]]]:

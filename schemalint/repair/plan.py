@@ -70,9 +70,7 @@ class TaskPlan:
 @dataclass
 class Plan:
     tasks: dict[str, TaskPlan] = field(default_factory=lambda: defaultdict(TaskPlan))
-    # These change a table for every task.
-    clocks: dict[str, Clock] = field(default_factory=dict)
-    shuffled: set[str] = field(default_factory=set)  # tables whose row order told the label
+    clocks: dict[str, Clock] = field(default_factory=dict)  # a table has one for all tasks
 
     @property
     def renumbered(self) -> set[str]:

@@ -113,7 +113,6 @@ class Planner:
 
     def _renumber(self, ref: ColumnRef) -> bool:
         if self._schema.tables[ref.table].primary_key != (ref.column,):
-            self._plan.shuffled.add(ref.table)
             return False
         self._own.renumbered.add(ref.table)
         return True

@@ -46,6 +46,12 @@ class FilesOutput(Output):
         top = self._top(["data" if self._has_ddl else "."])
         text = config.config_text(layout, self.project.config, top, csv=csv, excused=excused)
         files = [*(path for path, _ in written.values()), self._save(config.FILE_NAME, text)]
+        aside = {path: lines for path, lines in self._tables.set_aside.items() if path in files}
+        self.notes = [
+            f"The lines that fit no row of {path.name} are in {lines.name}, unrepaired."
+            for path, lines in aside.items()
+        ]
+        files += aside.values()
         if self._has_ddl:
             shown = Layout(layout.plan, layout.source, self.tasks, Form.VIEWS)
             script = views.views_script(shown, views.view_queries(shown, self.seed))

@@ -13,6 +13,7 @@ from schemalint.probes.labels.query import label_query, query_windows
 from schemalint.repair.layout import Layout
 from schemalint.repair.needs import query_needs
 from schemalint.repair.queries import Queries
+from schemalint.repair.writers.rows import FileSpelling
 from schemalint.repair.writers.tables import TableWriter
 from schemalint.sources.manifests import load_yaml
 from schemalint.sources.relbench import MANIFEST, SPLIT_FILES
@@ -33,7 +34,7 @@ def write_dataset(
         for name, shape in layout.shapes.items()
     }
     written.append(_save(manifest, folder))
-    queries = Queries(layout, tables.spelling, seed)
+    queries = Queries(layout, FileSpelling(), seed)
     for task in layout.tasks:
         if given := source.task_folders.get(task.name):
             spec, home = load_yaml(given / MANIFEST), folder / "tasks" / task.name

@@ -6,26 +6,15 @@ from collections.abc import Mapping
 from dataclasses import replace
 from pathlib import Path
 
-from schemalint.engines.engine import ROW
-from schemalint.engines.sql import literal, quote, scramble
-from schemalint.model.schema import Schema, Table, ValueKind, match_name
-from schemalint.repair.layout import Form, Layout, Shape
+from schemalint.engines.sql import literal, quote
+from schemalint.model.schema import Table, match_name
+from schemalint.repair.layout import Layout, Shape
 from schemalint.repair.plan import History
-from schemalint.repair.queries import Queries, Select
-from schemalint.repair.spelling import Spelling
-from schemalint.sources.files import as_stored, read_files, table_name
+from schemalint.repair.writers.rows import FileRows
+from schemalint.sources.files import as_stored, is_parquet, read_files, table_name
+from schemalint.sources.files.csv import misfits_of
 from schemalint.sources.files.layout import encoding_of, find_layout
 from schemalint.sources.files.settings import CsvSettings, FileSettings
-
-
-class FileSpelling(Spelling):
-    """A file's table has the name that it is shown by, whatever schema its DDL puts it in."""
-
-    def __init__(self) -> None:
-        super().__init__("duckdb")
-
-    def table(self, table: Table) -> str:
-        return quote(table.name)
 
 
 class TableWriter:
@@ -38,110 +27,62 @@ class TableWriter:
         folder: Path,
         seed: int,
     ) -> None:
-        self._files, self._settings, self._seed = files, settings, seed
-        self._stored, self.engine = read_files(files, settings, copy_to=folder)
+        self._files, self._settings = files, settings
+        stored, self.engine = read_files(files, settings, copy_to=folder)
+        self._rows = FileRows(self.engine, stored, seed)
         self._written: dict[Path, str] = {}
-        self.spelling = FileSpelling()
+        self.set_aside: dict[Path, Path] = {}  # for a rewritten file, the lines that it lacks
 
     def write(self, shape: Shape, layout: Layout, folder: Path) -> tuple[Path, CsvSettings | None]:
         """The file, and the settings that read it."""
-        origin, files = shape.origin, self._files[shape.origin.name]
-        settings = self._settings.of(origin.name) if self._settings else None
-        suffix = files[0].name.removeprefix(table_name(files[0]) or "")
-        path = folder / f"{shape.table.name}{suffix}"
-        path.parent.mkdir(parents=True, exist_ok=True)
-        rows = self.engine.numbered(replace(origin, primary_key=())).relation
-        select = Queries(layout, self.spelling, self._seed).select(shape, rows)
-        is_same = not shape.addition and set(select.cells) == set(select.copied) == set(
-            origin.columns
-        )
-        is_whole_file = len(files) == 1 and "=" not in files[0].parent.name
-        if is_same and is_whole_file and origin.name not in layout.plan.shuffled:
-            self.copy(files[0], path)
+        first, *parts = self._files[shape.origin.name]
+        settings = self._settings.of(shape.origin.name) if self._settings else None
+        path = folder / (shape.table.name + first.name.removeprefix(table_name(first) or ""))
+        folder.mkdir(parents=True, exist_ok=True)
+        is_partition = is_parquet(first) and "=" in first.parent.name  # which holds a column
+        if not parts and not is_partition and self._rows.are_unchanged(shape, layout):
+            self.copy(first, path)
             return path, settings
-        sql = self._as_stored(select, shape, layout, settings)
-        if suffix.lower() in (".parquet", ".pq"):
-            self.save(sql, path, self.parquet_options(files[0]))
+        if is_parquet(first):
+            self.save(self._rows.sql(shape, layout), path, self._parquet_options(first))
         else:
-            self.save(sql, path, _csv_options(files[0], settings or CsvSettings()))
+            assert settings  # only a data set has none, and it holds Parquet
+            self.save(self._rows.sql(shape, layout, settings), path, _csv_options(first, settings))
+            if shape.addition is None:
+                self._set_aside_misfits(shape.origin, path)
         return path, settings and _rewritten(settings, shape)
 
     def copy(self, source: Path, path: Path) -> None:
-        if self._written.get(path) != str(source) or not path.exists():
+        if self._is_due(path, str(source)):
             shutil.copyfile(source, path)
-            self._written[path] = str(source)
 
     def save(self, sql: str, path: Path, options: str) -> None:
         statement = f"COPY ({sql}) TO {literal(str(path))} ({options})"
-        if self._written.get(path) != statement or not path.exists():
+        if self._is_due(path, statement):
             self.engine.rows(statement)
-            self._written[path] = statement
 
-    def parquet_options(self, like: Path) -> str:
+    def _is_due(self, path: Path, recipe: str) -> bool:
+        is_done = self._written.get(path) == recipe and path.exists()
+        self._written[path] = recipe
+        return not is_done
+
+    def _parquet_options(self, like: Path) -> str:
         """pandas needs its own note to read a key with gaps back as integers."""
-        notes = (
-            self.engine.rows(
-                f"SELECT DECODE(value) FROM parquet_kv_metadata({literal(str(like.absolute()))}) "
-                "WHERE key = 'pandas'"
-            )
-            if glob.escape(str(like.absolute())) == str(like.absolute())
-            else []
+        options, name = "FORMAT parquet, COMPRESSION zstd", str(like.absolute())
+        if glob.escape(name) != name:
+            return options  # a confined engine cannot find such a file again
+        notes = self.engine.rows(
+            f"SELECT DECODE(value) FROM parquet_kv_metadata({literal(name)}) WHERE key = 'pandas'"
         )
-        kept = "".join(f", KV_METADATA {{pandas: {literal(note)}}}" for (note,) in notes[:1])
-        return f"FORMAT parquet, COMPRESSION zstd{kept}"
+        return f"{options}, KV_METADATA {{pandas: {literal(notes[0][0])}}}" if notes else options
 
-    def _as_stored(
-        self, select: Select, shape: Shape, layout: Layout, settings: CsvSettings | None
-    ) -> str:
-        table, stored = shape.table, self._stored.tables[shape.origin.name]
-        is_csv = self._files[stored.name][0].suffix.lower() not in (".parquet", ".pq")
-        cells = {}
-        for name, cell in select.cells.items():
-            if name in select.copied:
-                cell = f"x.{quote(shape.cells[name])}"
-            elif name == table.time_column and table.columns[name].kind.is_time:
-                cell = f"CAST({cell} AS {_clock_type(self._stored, layout.form, settings)})"
-            elif table.columns[name].kind == ValueKind.INTEGER or name in table.key_columns:
-                cell = cell if name in table.key_columns else f"CAST({cell} AS BIGINT)"
-            elif table.columns[name].kind == ValueKind.DECIMAL:
-                cell = f"CAST({cell} AS DOUBLE)"
-                if is_csv and settings and settings.decimal == ",":
-                    cell = f"REPLACE(CAST({cell} AS TEXT), '.', ',')"
-            cells[name] = cell
-        rows = select.rows
-        if not isinstance(shape.addition, History):
-            raw = self.engine.numbered(Table(as_stored(stored.name))).relation
-            rows += f" JOIN {raw} x ON x.{ROW} = r.{ROW}"
-        if shape.addition is None:  # in the file's order and letter case, which DDL may not share
-            own = {name: match_name(name, stored.columns) or name for name in cells}
-            places = {name: place for place, name in enumerate(stored.columns)}
-            order = sorted(cells, key=lambda name: places.get(own[name], len(places)))
-            cells = {own[name]: cells[name] for name in order}
-        sql = replace(select, cells=cells, rows=rows).sql(self.spelling)
-        return f"{sql} ORDER BY {', '.join(self._order(select, shape, layout))}"
-
-    def _order(self, select: Select, shape: Shape, layout: Layout) -> list[str]:
-        """As in the source, unless that order is a leak or no longer the order of time."""
-        table, name = shape.table, shape.origin.name
-        time = [select.cells[table.time_column]] if table.time_column else []
-        if isinstance(shape.addition, History):
-            return [*time, *select.cells.values()]
-        if renumbered := [
-            select.cells[key] for key in table.primary_key if key not in select.copied
-        ]:
-            return renumbered
-        if name in layout.plan.shuffled | layout.plan.renumbered:
-            if layout.form == Form.DATASET and table.primary_key:
-                return [f"r.{ROW}"]
-            return [*time, scramble(self._seed, f"r.{ROW}"), f"r.{ROW}"]
-        return [*(time if shape.addition or name in layout.plan.clocks else ()), f"r.{ROW}"]
-
-
-def _clock_type(schema: Schema, form: Form, settings: CsvSettings | None) -> str:
-    types = {c.declared_type for table in schema.tables.values() for c in table.columns.values()}
-    if "TIMESTAMP WITH TIME ZONE" in types or (settings and settings.time_zone):
-        return "TIMESTAMPTZ"
-    return "TIMESTAMP_NS" if form == Form.DATASET else "TIMESTAMP"  # RelBench assumes nanoseconds
+    def _set_aside_misfits(self, origin: Table, path: Path) -> None:
+        """No one can tell which cell of a ragged line is the leak, and no line may be lost."""
+        misfits = quote(misfits_of(as_stored(origin.name)))
+        if lines := self.engine.rows(f"SELECT DISTINCT line, csv_line FROM {misfits} ORDER BY 1"):
+            self.set_aside[path] = path.with_name(f"{origin.name}.unread.txt")
+            text = "".join(line.strip("\r\n") + "\n" for _, line in lines)
+            self.set_aside[path].write_text(text, encoding="utf-8")
 
 
 def _csv_options(like: Path, settings: CsvSettings) -> str:

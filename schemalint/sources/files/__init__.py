@@ -73,7 +73,7 @@ def read_files(
         try:
             if frames and name in frames:
                 types = add_frame(engine, name, frames[name], own, schema.skipped)
-            elif _is_parquet(paths[0]):
+            elif is_parquet(paths[0]):
                 types = add_parquet(engine, name, paths, own, schema.skipped, stored)
                 readable += paths
             else:
@@ -103,7 +103,7 @@ def _parts(folder: Path) -> list[Path]:
     return sorted(
         part
         for part in folder.rglob("*")
-        if _is_parquet(part)
+        if is_parquet(part)
         and not any(
             p.name.startswith((".", "_temporary", "_delta_log"))
             for p in part.relative_to(folder).parents
@@ -115,7 +115,7 @@ def _is_bookkeeping(path: Path) -> bool:
     return path.name.startswith((".", "_")) and table_name(path) is None
 
 
-def _is_parquet(path: Path) -> bool:
+def is_parquet(path: Path) -> bool:
     return (
         table_name(path) is not None and path.suffix.lower() in _PARQUET_SUFFIXES and path.is_file()
     )

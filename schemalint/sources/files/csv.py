@@ -31,6 +31,7 @@ class _Text(NamedTuple):
     """Trimmed cells in columns c0, c1, ..., and the rows that did not fit them."""
 
     relation: str
+    misfits: str  # a relation of each such row's line and csv_line
     kept: int
     rejected: int
     line: int | None  # of the first rejected row
@@ -76,9 +77,15 @@ def add_csv(
     engine.add_table(name, named, typed, "rowid")
     if stored:
         engine.add_table(stored, named, text.relation, "rowid")
+        engine.add_table(misfits_of(stored), ["line", "csv_line"], text.misfits, "line")
     else:
         engine.rows(f"DROP TABLE {text.relation}")
     return [(column, readings[cell].type) for cell, column in names.items()]
+
+
+def misfits_of(stored: str) -> str:
+    """The name of a table of the lines that could not be read as rows."""
+    return f"{stored}/misfits"
 
 
 def _read_text(
@@ -117,14 +124,17 @@ def _scan(
         "hive_partitioning = false, strict_mode = true, store_rejects = true)) "
         f"WHERE TRIM(CONCAT({', '.join(cells)}), '-') <> ''"
     )
+    misfits = engine.stage(
+        "SELECT line, error_type, csv_line FROM reject_errors "
+        f"WHERE TRIM(csv_line, {_SPACE} || chr(10) || {literal(layout.separator)}) <> ''"
+    )
     counts = engine.row(
         f"SELECT (SELECT COUNT(*) FROM {relation}), COUNT(DISTINCT line), MIN(line), "
         "ARG_MIN(error_type, line), MIN(line) FILTER (error_type = 'UNQUOTED VALUE') "
-        "FROM reject_errors "
-        f"WHERE TRIM(csv_line, {_SPACE} || chr(10) || {literal(layout.separator)}) <> ''"
+        f"FROM {misfits}"
     )
     engine.rows("DROP TABLE reject_errors; DROP TABLE reject_scans")
-    return _Text(relation, *counts)
+    return _Text(relation, misfits, *counts)
 
 
 def _report_rejects(path: Path, text: _Text, skipped: list[Skipped]) -> None:

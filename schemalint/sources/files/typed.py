@@ -14,6 +14,7 @@ if TYPE_CHECKING:
 
     from schemalint.engines.duckdb import DuckDBEngine
 
+ZONED = "TIMESTAMP WITH TIME ZONE"
 Types = list[tuple[str, str]]  # each column's name and type
 
 
@@ -30,7 +31,7 @@ def read_typed(
     """
     types = [(column, type_) for column, type_, *_ in engine.rows(f"DESCRIBE FROM {source}")]
     names = {quote(column): column for column, _ in types}
-    readings = {quote(c): Reading(type_, _cell(quote(c), type_)) for c, type_ in types}
+    readings = {quote(c): _reading(quote(c), type_) for c, type_ in types}
     if settings:
         reader = ColumnReader(engine, source, name, names, settings, skipped)
         text = {cell: names[cell] for cell, each in readings.items() if each.type == "VARCHAR"}
@@ -71,6 +72,9 @@ def _with_times_stored(
     return cells
 
 
-def _cell(column: str, type_: str) -> str:
-    # Data frames write a missing number as NaN, which SQL would take for a value.
-    return f"IF(isnan({column}), NULL, {column})" if type_ in ("FLOAT", "DOUBLE") else column
+def _reading(column: str, type_: str) -> Reading:
+    if type_ in ("FLOAT", "DOUBLE"):  # frames write a missing number as NaN, which SQL would count
+        return Reading(type_, f"IF(isnan({column}), NULL, {column})")
+    if type_ == "TIMESTAMPTZ_NS":  # as pandas stores a zoned time; DuckDB has few functions for it
+        return Reading(ZONED, f"CAST({column} AS {ZONED})")
+    return Reading(type_, column)
