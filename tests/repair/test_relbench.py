@@ -36,7 +36,8 @@ TASKS = {
         "dst_entity_table": "bids",
         "dst_entity_col": "bid",
         "sql": """SELECT t.timestamp, b.bidder, list(b.bid) AS bid FROM timestamps t JOIN bids b
-            ON b.placed <= t.timestamp AND b.placed > t.timestamp - INTERVAL '9 days' GROUP BY ALL""",
+            ON b.placed <= t.timestamp AND b.placed > t.timestamp - INTERVAL '9 days'
+            GROUP BY ALL""",
     },
 }
 
