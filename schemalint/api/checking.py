@@ -45,4 +45,4 @@ def read_schema(sources: Sources = (), **options: Unpack[SourceOptions]) -> Sche
     """What was read, with declared and inferred keys and time columns. Sources are `check`'s."""
     checked(options, SourceOptions)
     with closing(load_project(sources, cast(ProjectOptions, options)).source) as source:
-        return as_result(Schema, source.schema)
+        return as_result(Schema, source.schema, sources=tuple(source.names))

@@ -35,7 +35,7 @@ class Repair(Result, data.Repair):
 
     def to_json(self, path: FilePath | None = None) -> str:
         """As `--format json`; also written to `path`, if given."""
-        return saved(repair_json(self), path)
+        return saved(repair_json(self), path, self.before.sources)
 
     def __bool__(self) -> NoReturn:
         raise TypeError("A repair is neither true nor false. Call repair.assert_clean().")

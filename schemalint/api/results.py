@@ -1,5 +1,6 @@
 """What `check`, `audit` and `read_schema` return. Each format is imported when it is asked for."""
 
+from dataclasses import dataclass
 from typing import TYPE_CHECKING, NoReturn
 
 from schemalint.api.views import Result, saved
@@ -29,13 +30,13 @@ class Report(Result, report.Report):
         """As `--format json`; also written to `path`, if given."""
         from schemalint.reports.json import report_json
 
-        return saved(report_json(self, show_sql=show_sql), path)
+        return saved(report_json(self, show_sql=show_sql), path, self.sources)
 
     def to_html(self, path: FilePath | None = None, *, show_sql: bool = False) -> str:
         """As `--format html`; also written to `path`, if given."""
         from schemalint.reports.html import report_html
 
-        return saved(report_html(self, show_sql=show_sql), path)
+        return saved(report_html(self, show_sql=show_sql), path, self.sources)
 
     def __bool__(self) -> NoReturn:
         raise TypeError(
@@ -63,14 +64,17 @@ class Report(Result, report.Report):
         return finding_records(self)
 
 
+@dataclass(repr=False)
 class Schema(Result, schema.Schema):
     """The tables, keys and time columns that were read. `print` lists them."""
+
+    sources: tuple[str, ...] = ()  # safe to show: no passwords
 
     def to_json(self, path: FilePath | None = None) -> str:
         """As `schemalint schema --format json`; also written to `path`, if given."""
         from schemalint.reports.json import schema_json
 
-        return saved(schema_json(self), path)
+        return saved(schema_json(self), path, self.sources)
 
     def __str__(self) -> str:
         from schemalint.reports.page import Page

@@ -18,19 +18,19 @@ class Study(Result, study.Study):
         """As `--format json`; also written to `path`, if given."""
         from schemalint.reports.stress.json import study_json
 
-        return saved(study_json(self), path)
+        return saved(study_json(self), path, self.sources)
 
     def to_csv(self, path: FilePath | None = None) -> str:
         """As `--format csv`, a row for every figure; also written to `path`, if given."""
         from schemalint.reports.stress.csv import study_csv
 
-        return saved(study_csv(self), path)
+        return saved(study_csv(self), path, self.sources)
 
     def to_html(self, path: FilePath | None = None) -> str:
         """As `--format html`; also written to `path`, if given."""
         from schemalint.reports.html import study_html
 
-        return saved(study_html(self), path)
+        return saved(study_html(self), path, self.sources)
 
     def __str__(self) -> str:
         from schemalint.reports.page import Page

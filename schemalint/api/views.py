@@ -1,6 +1,7 @@
 """The forms that every result takes: text, a notebook's view and frames."""
 
 from abc import ABC, abstractmethod
+from collections.abc import Iterable
 from dataclasses import fields
 from importlib import import_module
 from pathlib import Path
@@ -9,7 +10,7 @@ from typing import TYPE_CHECKING, Any, TypeVar
 from schemalint.errors import ConfigError, MissingExtraError
 from schemalint.project import FilePath
 from schemalint.reports.text import printable
-from schemalint.writing import write_whole
+from schemalint.writing import refuse_input, write_whole
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -63,8 +64,9 @@ def as_result(kind: type[R], data: Any, **changes: object) -> R:
     return kind(**{field.name: getattr(data, field.name) for field in fields(data)} | changes)
 
 
-def saved(text: str, path: FilePath | None) -> str:
+def saved(text: str, path: FilePath | None, sources: Iterable[str] = ()) -> str:
     if path is not None:
+        refuse_input(Path(path), sources)
         try:
             write_whole(Path(path), text.encode(errors="backslashreplace"))
         except OSError as error:

@@ -13,12 +13,10 @@ import click
 
 from schemalint.cli.signals import raise_if_stopped
 from schemalint.errors import ConfigError
-from schemalint.writing import write_whole
+from schemalint.writing import refuse_input, write_whole
 
 if TYPE_CHECKING:
     from schemalint.reports.page import Page
-
-SOURCE_SUFFIXES = {".sql", ".csv", ".tsv", ".parquet", ".yaml"}
 
 
 @dataclass(frozen=True)
@@ -44,8 +42,7 @@ class Destination:
             return
         if not self.path.parent.is_dir():
             raise ConfigError(f"Cannot write {self.path}: there is no folder {self.path.parent}.")
-        if self.path.exists() and any(_is_read_from(self.path, Path(i)) for i in inputs):
-            raise ConfigError(f"{self.path} is an input of this run. Choose another --output.")
+        refuse_input(self.path, inputs)
 
     def page(self) -> "Page":
         from schemalint.reports.page import Page
@@ -65,12 +62,6 @@ class Destination:
         except OSError as error:
             where = self.path or "to standard output"
             raise ConfigError(f"Cannot write {where}: {error.strerror}.") from error
-
-
-def _is_read_from(path: Path, source: Path) -> bool:
-    path, source = path.resolve(), source.resolve()
-    is_data = bool(SOURCE_SUFFIXES.intersection(map(str.lower, path.suffixes)))
-    return path == source or (is_data and path.is_relative_to(source))
 
 
 @contextmanager

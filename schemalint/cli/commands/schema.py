@@ -18,4 +18,6 @@ def schema(format_name: str, output: Path | None, color: str, **options: Any) ->
     from schemalint import api
 
     destination = checked_destination(output, color, options)
-    destination.write(render_schema(api.read_schema(**options), format_name, destination))
+    found = api.read_schema(**options)
+    destination.check(found.sources)
+    destination.write(render_schema(found, format_name, destination))
