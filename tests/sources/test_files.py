@@ -117,3 +117,22 @@ def test_a_spreadsheet_export(tmp_path):
     (tmp_path / "t.csv").write_text(text, encoding="utf-16")
     rows = [(1, date(2023, 1, 25), 1234.5), (2, date(2023, 3, 2), 7.25)]
     assert read(tmp_path / "t.csv")[1] == rows
+
+
+@pytest.mark.parametrize(
+    "spelling",
+    ["%m/%d/%Y", "%d.%m.%Y %H:%M", "%Y/%m/%d %H:%M:%S", "%d-%b-%Y", "%m/%d/%Y %I:%M:%S %p"],
+)
+@pytest.mark.parametrize("suffix", ["csv", "parquet"])
+def test_times_in_one_format_read_as_they_do_beside_an_odd_one(tmp_path, spelling, suffix):
+    times = [datetime(2023, 1, 5, 0, 7, 9), datetime(2023, 7, 25, 12, 30), datetime(1999, 3, 2, 23)]
+    texts = [time.strftime(spelling) for time in times]
+    for name, values in {"t": texts, "odd": [*texts, f"Thu, {texts[0]}"]}.items():
+        if suffix == "csv":
+            (tmp_path / f"{name}.csv").write_text("n;v\n" + "".join(f"1;{v}\n" for v in values))
+        else:
+            write_parquet(tmp_path / f"{name}.parquet", [{"n": 1, "v": v} for v in values])
+    expected = [datetime.strptime(text, spelling) for text in texts]
+    expected = [(1, time if ":" in spelling else time.date()) for time in expected]
+    assert read(tmp_path)[1] == expected
+    assert read(tmp_path, table="odd")[1] == [*expected, expected[0]]

@@ -12,6 +12,7 @@ from schemalint.sources.files import spellings
 from schemalint.sources.files.numeric_times import numeric_time
 from schemalint.sources.files.settings import CsvSettings, DateOrder
 from schemalint.sources.files.spellings import Reading, Spelling
+from schemalint.sources.files.time_formats import ANY_ORDER, format_of
 
 if TYPE_CHECKING:
     from schemalint.engines.duckdb import DuckDBEngine
@@ -75,7 +76,9 @@ class ColumnReader:
         plain = self._holding({cell: form for cell, form in likely.items() if form})
         found = {cell: form.read(self._value(cell)) for cell, form in plain.items()}
         for cell in (cell for cell, form in plain.items() if form is spellings.ZONED):
-            found[cell] = Reading("TIMESTAMP", f"CAST({found[cell].sql} AS TIMESTAMP)")
+            found[cell] = Reading(
+                "TIMESTAMP", f"CAST({found[cell].sql} AS TIMESTAMP)", is_slow=True
+            )
         for cell in likely:
             try:
                 if cell not in plain and (options := self._times(cell)):
@@ -158,6 +161,27 @@ class ColumnReader:
         )
 
     def _times(self, cell: str) -> _Options | None:
+        return self._times_in_one_format(cell) or self._times_in_any_form(cell)
+
+    def _times_in_one_format(self, cell: str) -> _Options | None:
+        first = self.engine.rows(f"{self._values(cell)} LIMIT 1")
+        if not first or not (form := format_of(first[0][0], self.settings.date_order)):
+            return None
+        times = [form.read("v", order, None).sql for order in form.days]
+        readable = ", ".join(f"COUNT({time}) = COUNT(*)" for time in times)
+        alike, differ, *holds = self.engine.row(
+            f"SELECT BOOL_AND({spellings.matches('v', form.pattern)}), "
+            f"BOOL_OR({times[0]} <> {times[-1]}), {readable} {self._values(cell)}"
+        )
+        if not (alike and any(holds)):
+            return None
+        if form.clock:
+            self._zoned.add(False)
+        zone, value = self.settings.time_zone, self._value(cell)
+        readings = {order: form.read(value, order, zone) for order in compress(form.days, holds)}
+        return _Options(readings, bool(differ))
+
+    def _times_in_any_form(self, cell: str) -> _Options | None:
         zone, value = self.settings.time_zone, self._value(cell)
         clock, offset = (f"{spellings.clock_part('v', part)} <> ''" for part in (1, 3))
         like = spellings.looks_like_time("v")
@@ -200,13 +224,15 @@ class ColumnReader:
         if clocks:
             self._zoned.add(zoned > 0)
         readings: dict[str, Reading] = {
-            order: Reading("TIMESTAMP", spellings.moment(value, order, zone))
+            order: Reading("TIMESTAMP", spellings.moment(value, order, zone), is_slow=True)
             if clocks
-            else Reading("DATE", spellings.day(value, order))
+            else Reading("DATE", spellings.day(value, order), is_slow=True)
             for order, count in zip(orders, counts, strict=True)
             if count == readable
         }
-        return _Options({"": readings[orders[0]]} if iso == total else readings, bool(differ))
+        if iso == total:
+            readings = {ANY_ORDER: readings[orders[0]]}
+        return _Options(readings, bool(differ))
 
     def _numbers(self, cell: str) -> _Options | None:
         marks = [self.settings.decimal] if self.settings.decimal else [".", ","]
@@ -240,7 +266,7 @@ class ColumnReader:
     def _settle_times(self, columns: Mapping[str, _Options]) -> dict[str, Reading]:
         found = {}
         for cell, options in columns.items():
-            if not (reading := _settle(options, _proven(columns) - {""})):
+            if not (reading := _settle(options, _proven(columns) - {ANY_ORDER})):
                 orders = " or ".join(order.replace("-", " ") for order in options.readings)
                 choices = " or ".join(f'"{order}"' for order in options.readings)
                 raise SourceError(

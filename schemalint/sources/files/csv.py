@@ -25,6 +25,12 @@ if TYPE_CHECKING:
 _MOST_REJECTED = 0.01
 _TOTAL = r"(?i)((grand |sub)?totals?|sum|summe|gesamt|somme|suma):?"
 _SPACE = "' ' || chr(9) || chr(13) || chr(160)"
+_SPACES = r" \t\r\xa0"  # the same, within a pattern
+# Trimming several characters takes longer than reading the cell, and few cells need it.
+_TRIMMED = (
+    f"IF(regexp_full_match(COLUMNS(*), '(?s)[{_SPACES}].*|.*[{_SPACES}]'), "
+    f"TRIM(COLUMNS(*), {_SPACE}), COLUMNS(*))"
+)
 
 
 class _Text(NamedTuple):
@@ -116,13 +122,13 @@ def _scan(
     mark, escape = ('"', escape) if settings.quoted else ("", "")
     engine.rows("DROP TABLE IF EXISTS reject_errors; DROP TABLE IF EXISTS reject_scans")
     relation = engine.stage(
-        f"SELECT * FROM (SELECT TRIM(COLUMNS(*), {_SPACE}) "
+        f"SELECT {_TRIMMED} "
         f"FROM read_csv({literal(glob.escape(str(path)))}, auto_detect = false, header = true, "
         f"columns = {{{types}}}, "
         f"skip = {layout.skip}, delim = {literal(layout.separator)}, quote = {literal(mark)}, "
         f"escape = {literal(escape)}, compression = '{packing}', "
-        "hive_partitioning = false, strict_mode = true, store_rejects = true)) "
-        f"WHERE TRIM(CONCAT({', '.join(cells)}), '-') <> ''"
+        "hive_partitioning = false, strict_mode = true, store_rejects = true) "
+        f"WHERE regexp_matches(CONCAT({', '.join(cells)}), '[^-{_SPACES}]')"
     )
     misfits = engine.stage(
         "SELECT line, error_type, csv_line FROM reject_errors "

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 from schemalint.engines.sql import literal, quote
 from schemalint.model.schema import Skipped
 from schemalint.sources.files.settings import CsvSettings
-from schemalint.sources.files.typed import read_typed
+from schemalint.sources.files.typed import PLACE, add_typed
 
 if TYPE_CHECKING:
     from schemalint.engines.duckdb import DuckDBEngine
@@ -30,14 +30,13 @@ def add_parquet(
     options = f"union_by_name = true, hive_partitioning = {'=' in paths[0].parent.name}"
     # Without can_have_nan, DuckDB takes a file's minimum and maximum as proof that it has no NaN.
     source = f"read_parquet([{files}], can_have_nan = true, {options})"
-    cells, types = read_typed(engine, name, source, settings, skipped)
+    columns = [column for column, *_ in engine.rows(f"DESCRIBE FROM {source}")]
     row_number = "(CAST(file_index AS BIGINT) << 40) + file_row_number"
-    hides_it = {"file_index", "file_row_number"} & {name.lower() for name, _ in types}
+    hides_it = {"file_index", "file_row_number"} & set(map(str.lower, columns))
     if hides_it or any(glob.escape(str(path)) != str(path) for path in paths):
         # An escaped name is found by listing its folder, which a confined engine may not do.
-        row_number = "__schemalint_place"
-        source = engine.stage(f"SELECT *, ROW_NUMBER() OVER () - 1 AS {row_number} FROM {source}")
-    engine.add_table(name, cells, source, row_number)
+        row_number = PLACE
+        source = engine.stage(f"SELECT *, ROW_NUMBER() OVER () - 1 AS {PLACE} FROM {source}")
     if stored:
-        engine.add_table(stored, [quote(column) for column, _ in types], source, row_number)
-    return types
+        engine.add_table(stored, list(map(quote, columns)), source, row_number)
+    return add_typed(engine, name, source, row_number, settings, skipped)

@@ -18,14 +18,17 @@ _ISO_DAY = r"\d{4}-\d\d-\d\d"
 _HMS = r"\d\d?:\d\d(?::\d\d(?:\.\d+)?)?"
 _ZONE = r"Z|UTC|GMT|[-+]\d\d(?::?\d\d)?"
 _CLOCK = rf"(?:T|,? +(?:at )?)({_HMS})[\s\pZ]?([AaPp][Mm])? ?({_ZONE})?$"
-_MONTH = r"(?:jan|feb|m[aä]r|apr|ma[iy]|jun|jul|aug|sep|o[ck]t|nov|de[cz])\pL{0,6}"
+# The blocks that hold letters. With \pL, the pattern below takes 30 ms to compile in each query.
+_LETTER = r"(?-i:[a-zA-Z\xc0-\x{1fff}\x{3040}-\x{d7ff}])"
+_MONTH = rf"(?:jan|feb|m[aä]r|apr|ma[iy]|jun|jul|aug|sep|o[ck]t|nov|de[cz]){_LETTER}{{0,6}}"
 # Wider than what can be read, so that the rest is reported.
 _LIKE_TIME = (
-    r"(?i)(\pL{2,9},? )?(\d{4}[-/.年] ?\d\d?[-/.月] ?\d\d?日?|\d\d?[-/.] ?\d\d?[-/.] ?\d{4}"
+    rf"(?i)({_LETTER}{{2,9}},? )?"
+    r"(\d{4}[-/.年] ?\d\d?[-/.月] ?\d\d?日?|\d\d?[-/.] ?\d\d?[-/.] ?\d{4}"
     r"|\d\d?[-/]\d\d?[-/]\d\d|\d\d\.\d\d\.\d\d|(19|20)\d\d[-/](0\d|1[012]|W\d\d|Q\d)"
     rf"|\d\d?(st|nd|rd|th|\.)?[- /]?({_MONTH}[-., /]*\d\d(\d\d)?"
-    r"|(de )?\pL{3,10}\.? (de )?(19|20)\d\d)"
-    rf"|{_MONTH}\.?[- ]+\d\d?\pL{{0,2}},?[- ]\d\d(\d\d)?|{_MONTH} +\d\d?|\d{{8}}T\d{{4,6}}Z?)"
+    rf"|(de )?{_LETTER}{{3,10}}\.? (de )?(19|20)\d\d)"
+    rf"|{_MONTH}\.?[- ]+\d\d?{_LETTER}{{0,2}},?[- ]\d\d(\d\d)?|{_MONTH} +\d\d?|\d{{8}}T\d{{4,6}}Z?)"
     r"([ T,_:]+(at )?\d\d?[:.h]\d\d.{0,30})?"
 )
 
@@ -33,6 +36,7 @@ _LIKE_TIME = (
 class Reading(NamedTuple):
     type: str
     sql: str
+    is_slow: bool = False  # too slow to repeat in each query
 
 
 class Spelling(NamedTuple):

@@ -15,21 +15,24 @@ if TYPE_CHECKING:
     from schemalint.engines.duckdb import DuckDBEngine
 
 ZONED = "TIMESTAMP WITH TIME ZONE"
+PLACE = "__schemalint_place"  # a stored row number
 Types = list[tuple[str, str]]  # each column's name and type
 
 
-def read_typed(
+def add_typed(
     engine: "DuckDBEngine",
     name: str,
     source: str,
+    row_number: str,
     settings: CsvSettings | None,
     skipped: list[Skipped],
-) -> tuple[list[str], Types]:
-    """The select list that reads `source`, and the types that it gives.
+) -> Types:
+    """Add `source` as a table, and return its columns with their types.
 
     With settings, times that are stored as text or numbers become times.
     """
-    types = [(column, type_) for column, type_, *_ in engine.rows(f"DESCRIBE FROM {source}")]
+    described = engine.rows(f"DESCRIBE FROM {source}")
+    types = [(column, type_) for column, type_, *_ in described if column != PLACE]
     names = {quote(column): column for column, _ in types}
     readings = {quote(c): _reading(quote(c), type_) for c, type_ in types}
     if settings:
@@ -38,7 +41,11 @@ def read_typed(
         readings |= replace(reader, names=text).read_times()
         readings = {cell: reader.as_time(cell, each) for cell, each in readings.items()}
     cells = [f"{reading.sql} AS {cell}" for cell, reading in readings.items()]
-    return cells, [(names[cell], reading.type) for cell, reading in readings.items()]
+    if any(reading.is_slow for reading in readings.values()):
+        source = engine.stage(f"SELECT {', '.join(cells)}, {row_number} AS {PLACE} FROM {source}")
+        cells, row_number = list(readings), PLACE
+    engine.add_table(name, cells, source, row_number)
+    return [(names[cell], reading.type) for cell, reading in readings.items()]
 
 
 def add_frame(
@@ -48,28 +55,9 @@ def add_frame(
     settings: CsvSettings | None,
     skipped: list[Skipped],
 ) -> Types:
-    source, row_number = engine.copy_in(frame), "rowid"
-    cells, types = read_typed(engine, name, source, settings, skipped)
-    cells = _with_times_stored(engine, source, cells, types)
-    if row_number in map(str.lower, frame.column_names):
-        row_number = "ROW_NUMBER() OVER () - 1"
-    engine.add_table(name, cells, source, row_number)
-    return types
-
-
-def _with_times_stored(
-    engine: "DuckDBEngine", table: str, cells: list[str], types: Types
-) -> list[str]:
-    """Text takes long to read as times, so that is done once rather than in each query."""
-    cells, stored = cells[:], engine.rows(f"DESCRIBE FROM {table}")
-    for place, ((column, type_), (_, was, *_)) in enumerate(zip(types, stored, strict=True)):
-        if was == "VARCHAR" != type_:
-            parsed, cell = f"__schemalint_time_{place}", quote(column)
-            value = cells[place].removesuffix(f" AS {cell}")
-            engine.rows(f"ALTER TABLE {table} ADD COLUMN {parsed} {type_}")
-            engine.rows(f"ALTER TABLE {table} ALTER {parsed} TYPE {type_} USING {value}")
-            cells[place] = f"{parsed} AS {cell}"
-    return cells
+    hides_it = "rowid" in map(str.lower, frame.column_names)
+    row_number = "ROW_NUMBER() OVER () - 1" if hides_it else "rowid"
+    return add_typed(engine, name, engine.copy_in(frame), row_number, settings, skipped)
 
 
 def _reading(column: str, type_: str) -> Reading:
