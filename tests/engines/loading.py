@@ -39,7 +39,7 @@ def into_server(files, server):
     with server.admin(database) as connection:
         for file in files:
             rows = pq.read_table(file)
-            columns = [sqlalchemy.Column(field.name, _type(field.type)) for field in rows.schema]
+            columns = [sqlalchemy.Column(field.name, sql_type(field.type)) for field in rows.schema]
             table = sqlalchemy.Table(file.stem, sqlalchemy.MetaData(), *columns)
             table.create(connection)
             connection.exec_driver_sql("BEGIN")
@@ -50,5 +50,5 @@ def into_server(files, server):
     return server.url(database)
 
 
-def _type(arrow):
+def sql_type(arrow):
     return next((type_ for test, type_ in _TYPES.items() if test(arrow)), sqlalchemy.Text())
