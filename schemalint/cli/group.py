@@ -14,6 +14,7 @@ from schemalint.cli.commands.fix import fix
 from schemalint.cli.commands.init import init
 from schemalint.cli.commands.schema import schema
 from schemalint.cli.commands.stress import stress
+from schemalint.cli.options import SOURCE_HELP
 from schemalint.cli.signals import stopped
 from schemalint.disclosure import without_passwords
 from schemalint.errors import SchemalintError
@@ -24,6 +25,9 @@ DEBUG_VARIABLE = "SCHEMALINT_DEBUG"
 
 
 class Commands(click.Group):
+    def list_commands(self, ctx: click.Context) -> list[str]:
+        return list(self.commands)  # in order of use
+
     def invoke(self, ctx: click.Context) -> Any:
         try:
             return super().invoke(ctx)
@@ -61,6 +65,7 @@ def _harmless(message: str) -> str:
 
 @click.group(
     cls=Commands,
+    epilog=SOURCE_HELP,
     commands=[init, check, audit, fix, stress, schema, explain],
     context_settings={"help_option_names": ["-h", "--help"]},
 )
@@ -68,9 +73,10 @@ def _harmless(message: str) -> str:
 def main() -> None:
     """Find the columns of a relational database that give a prediction target away.
 
-    A SOURCE is a .sql file, a migrations folder, - for standard input, module:Base, a dbt
-    manifest.json, a database URL or file, a CSV or Parquet file or folder, or a RelBench dataset.
-    Without one, the sources come from schemalint.toml.
+    \b
+    Start with:
+      schemalint check schema.sql --target orders.returned
+      schemalint init schema.sql data/
 
     \b
     Exit status:

@@ -8,6 +8,12 @@ import click
 
 Command = Callable[..., Any]
 
+SOURCE_KINDS = (
+    "A SOURCE is a .sql file, a migrations folder, - for standard input, module:Base, a dbt "
+    "manifest.json, a database URL or file, a CSV or Parquet file or folder, or a RelBench dataset."
+)
+SOURCE_HELP = f"{SOURCE_KINDS} Without one, the sources come from schemalint.toml."
+
 
 def _together(*decorators: Callable[[Command], Command]) -> Callable[[Command], Command]:
     def decorate(command: Command) -> Command:
@@ -87,7 +93,8 @@ seed_option = click.option(
     type=click.IntRange(0, 2**32 - 1),
     default=0,
     metavar="N",
-    help="Seeds all sampling; one seed gives one result.  [default: 0]",
+    show_default=True,
+    help="Seeds all sampling; one seed gives one result.",
 )
 
 

@@ -1,9 +1,9 @@
 """The report for people: a verdict on each task first, then each leak, then how it was measured."""
 
 import shlex
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 
-from schemalint.model.finding import Finding
+from schemalint.model.finding import Action, Finding
 from schemalint.model.report import Report, TaskReport
 from schemalint.model.route import Sight
 from schemalint.model.schema import Location, Schema
@@ -17,6 +17,7 @@ from schemalint.reports.summary import (
     SEVERITY_STYLES,
     caveats,
     dialect_note,
+    has_objects,
     headline,
     patch_advice,
     shown_hidden,
@@ -63,14 +64,8 @@ def render_report(report: Report, page: Page, *, show_sql: bool = False) -> str:
     _write_scoreboards(page, report)
     page.line()
     page.line(*_verdict(report))
-    if report.leaks:
-        advice = (
-            f"Read about a rule with: schemalint explain {report.leaks[0].rule}. If a column is "
-            "known at prediction time, list it under known in schemalint.toml."
-        )
-        page.line((advice, "dim"))
-    if not show_sql and any(item.sql for f in report.findings for item in f.evidence):
-        page.line(("Add --show-sql for the queries that reproduce the counts.", "dim"))
+    for hint in _hints(report, show_sql):
+        page.line((hint, "dim"))
     if report.patch:
         page.line(patch_advice(report.patch))
         page.line()
@@ -79,7 +74,22 @@ def render_report(report: Report, page: Page, *, show_sql: bool = False) -> str:
     return page.text()
 
 
-def _command(report: Report) -> str:
+def _hints(report: Report, show_sql: bool) -> Iterator[str]:
+    in_python = has_objects(report.sources)
+    if report.leaks:
+        yield f"To read about a rule: schemalint explain {report.leaks[0].rule}"
+        yield "If a column is known at prediction time, list it under known in the config."
+    if any(leak.remedy.action != Action.FIX_LABEL for leak in report.leaks):
+        call = "schemalint.fix(..., output=DIR)" if in_python else "schemalint fix ... --output DIR"
+        yield f"To write a repair, with the same sources and tasks: {call}"
+    if not show_sql and any(item.sql for f in report.findings for item in f.evidence):
+        how = "Evidence.sql holds" if in_python else "Add --show-sql for"
+        yield f"{how} the queries that reproduce the counts."
+
+
+def _command(report: Report) -> str | None:
+    if has_objects(report.sources):
+        return None
     schema = report.schema
     is_given = schema.dialect and not schema.dialect_inferred and "://" not in report.sources[0]
     dialect = ["--dialect", str(schema.dialect)] if is_given else []

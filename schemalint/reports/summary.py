@@ -1,6 +1,7 @@
 """The sentences that every format for people ends with: what was found, hidden and not checked."""
 
 from collections import Counter
+from collections.abc import Sequence
 
 from schemalint.model.finding import Finding, Severity
 from schemalint.model.report import ConfigPatch, HiddenBy, HiddenFinding, Report
@@ -15,6 +16,11 @@ SEVERITY_STYLES = {
 
 def subject(finding: Finding, limit: int | None = None) -> str:
     return listed(finding.columns, limit) or finding.route.table
+
+
+def has_objects(sources: Sequence[str]) -> bool:
+    """Python objects are named like <frames>, and no command line can give them."""
+    return any(source.startswith("<") for source in sources)
 
 
 def headline(report: Report) -> str:
@@ -34,12 +40,14 @@ def headline(report: Report) -> str:
 def caveats(report: Report) -> str:
     """What follows the headline, with a space before each sentence."""
     sentences = []
-    if not report.tasks:
+    if not report.tasks and has_objects(report.sources):
+        sentences.append('Name what is predicted with target="table.column".')
+    elif not report.tasks:
         sentences.append(
             "Name what is predicted with --target TABLE.COLUMN, or add a task to schemalint.toml."
         )
     elif report.command == "check":
-        sentences.append("No row was read; schemalint audit reads them.")
+        sentences.append("No row was checked; schemalint audit does that.")
     if report.skipped and report.tasks:
         sentences.append(f"Not checked: {counted(len(report.skipped), 'item')}.")
     if report.rules_left_out:

@@ -16,8 +16,8 @@ _LABELS = {
 }
 
 
-def write_survey(page: Page, survey: Survey, command: str = "schemalint check") -> None:
-    """`command` is the call that was made, sources included, ready for a shell."""
+def write_survey(page: Page, survey: Survey, command: str | None) -> None:
+    """`command` is the call that was made, ready for a shell; None if only Python can make it."""
     by_table: dict[str, dict[str, list[str]]] = defaultdict(lambda: defaultdict(list))
     widespread = []
     for finding in survey.findings:
@@ -41,6 +41,6 @@ def write_survey(page: Page, survey: Survey, command: str = "schemalint check") 
         page.line(finding.message, " ", (finding.remedy.text, "dim"), indent=INDENT)
 
     page.heading("Name a target to check it")
-    targets = [shlex.quote(str(ref)) for ref in survey.targets[:_MOST_TARGETS]]
-    for target in targets or ["TABLE.COLUMN"]:
-        page.line(f"{command} --target {target}", indent=INDENT)
+    for target in list(map(str, survey.targets[:_MOST_TARGETS])) or ["TABLE.COLUMN"]:
+        line = f"{command} --target {shlex.quote(target)}" if command else f"target={target!r}"
+        page.verbatim(" " * INDENT + line)

@@ -7,6 +7,7 @@ import click
 
 from schemalint.cli.commands.common import checked_destination, finish
 from schemalint.cli.options import (
+    SOURCE_HELP,
     audit_options,
     report_options,
     source_options,
@@ -16,7 +17,7 @@ from schemalint.cli.options import (
 from schemalint.cli.output import progress_bar
 
 
-@click.command()
+@click.command(epilog=SOURCE_HELP)
 @task_options
 @source_options
 @audit_options

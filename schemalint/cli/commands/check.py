@@ -7,6 +7,7 @@ import click
 
 from schemalint.cli.commands.common import checked_destination, finish
 from schemalint.cli.options import (
+    SOURCE_HELP,
     report_options,
     source_options,
     task_options,
@@ -14,7 +15,7 @@ from schemalint.cli.options import (
 )
 
 
-@click.command()
+@click.command(epilog=SOURCE_HELP)
 @task_options
 @source_options
 @triage_options

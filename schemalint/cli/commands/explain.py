@@ -4,9 +4,7 @@ from pathlib import Path
 
 import click
 
-from schemalint.cli.options import (
-    output_options,
-)
+from schemalint.cli.options import output_options
 from schemalint.cli.output import Destination
 from schemalint.errors import ConfigError, suggestion
 

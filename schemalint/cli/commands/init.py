@@ -5,6 +5,8 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
+from schemalint.cli.options import SOURCE_KINDS
+
 if TYPE_CHECKING:
     from schemalint.api.setup import Setup
 
@@ -20,7 +22,7 @@ def _print_json_schema(context: click.Context, _: click.Parameter, wanted: bool)
         context.exit()
 
 
-@click.command()
+@click.command(epilog=f"{SOURCE_KINDS} Without one, the usual places are searched.")
 @click.argument("sources", nargs=-1, metavar="[SOURCE]...")
 @click.option(
     "--target",

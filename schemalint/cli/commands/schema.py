@@ -7,10 +7,10 @@ import click
 
 from schemalint.cli.commands.common import checked_destination
 from schemalint.cli.formats import render_schema
-from schemalint.cli.options import schema_options, source_options
+from schemalint.cli.options import SOURCE_HELP, schema_options, source_options
 
 
-@click.command()
+@click.command(epilog=SOURCE_HELP)
 @source_options
 @schema_options
 def schema(format_name: str, output: Path | None, color: str, **options: Any) -> None:

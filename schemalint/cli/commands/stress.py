@@ -8,6 +8,7 @@ import click
 from schemalint.cli.commands.common import checked_destination
 from schemalint.cli.formats import render_study
 from schemalint.cli.options import (
+    SOURCE_HELP,
     model_options,
     seed_option,
     source_options,
@@ -17,7 +18,7 @@ from schemalint.cli.options import (
 from schemalint.cli.output import progress_bar
 
 
-@click.command()
+@click.command(epilog=SOURCE_HELP)
 @task_options
 @source_options
 @click.option(
@@ -34,7 +35,8 @@ from schemalint.cli.output import progress_bar
     type=click.IntRange(min=1),
     default=1,
     metavar="N",
-    help="How many support samples to draw.  [default: 1]",
+    show_default=True,
+    help="How many support samples to draw.",
 )
 @seed_option
 @click.option(
@@ -44,7 +46,7 @@ from schemalint.cli.output import progress_bar
 )
 @study_options
 def stress(format_name: str, output: Path | None, color: str, **options: Any) -> None:
-    """Plant leakers, to see how far scores move and which detector finds them."""
+    """Plant leaks, to see how far scores move and what finds them."""
     destination = checked_destination(output, color, options)
     with progress_bar() as progress:
         from schemalint import api

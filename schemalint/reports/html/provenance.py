@@ -9,6 +9,7 @@ from os import PathLike, fspath
 from pathlib import PurePath
 
 from schemalint import __version__
+from schemalint.reports.summary import has_objects
 from schemalint.reports.text import listed, relative_path
 
 _FLAGS = {"tasks": "--task", "conditions": "--condition"}
@@ -44,8 +45,8 @@ def command(
         if key not in _NO_BEARING and _is_given(key, value)
     }
     names = shown_sources(sources)
-    has_objects = any(source.startswith("<") for source in sources)
-    if has_objects or isinstance(given.get("config"), Mapping) or given.keys() & _PYTHON_ONLY:
+    is_python_only = isinstance(given.get("config"), Mapping) or given.keys() & _PYTHON_ONLY
+    if has_objects(sources) or is_python_only:
         values = [source if source.startswith("<") else repr(source) for source in names]
         first = values[0] if len(values) == 1 else f"[{listed(values)}]"
         return f"schemalint.{name}({listed([first, *(f'{k}={v!r}' for k, v in given.items())])})"
