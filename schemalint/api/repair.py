@@ -45,6 +45,11 @@ class Repair(Result, data.Repair):
 
         return render_repair(self, Page()).rstrip("\n")
 
+    def _repr_html_(self) -> str:
+        from schemalint.reports.html import repair_fragment
+
+        return repair_fragment(self)
+
     def _brief(self) -> str:
         return repair_headline(self)
 

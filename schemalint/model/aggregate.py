@@ -27,14 +27,14 @@ class Aggregate:
 
     def __str__(self) -> str:
         children = self.key.table
+        if children == self.key.references:
+            children += f" by {', '.join(self.key.columns)}"
         if self.fold not in (Fold.COUNT, Fold.EXISTS):
             return f"the {self.fold} of {self.column} over its {children}"
-        if self.category is not None:
-            children += f" of one {self.column}"
+        if self.category is not None:  # which stays unnamed, since it is a cell's value
+            children += f" with a certain value in {self.column}"
         if self.minus is not None:
-            children += " minus those of another"
-        return (
-            f"the count of its {children}"
-            if self.fold == Fold.COUNT
-            else f"whether it has {children}"
-        )
+            children += ", less those with another"
+        if self.fold == Fold.COUNT:
+            return f"the number of its {children}"
+        return f"whether it has {children}"

@@ -60,6 +60,9 @@ class Evidence:
     counts: Mapping[str, tuple[int, int]] = field(default_factory=dict)  # split -> (hit, of)
     example: str | None = None  # the key of one offending row
     sql: str | None = None  # reproduces the counts
+    shows_overwrite: bool = (
+        False  # that one value replaced another, and not just a blank or default
+    )
 
 
 @dataclass(frozen=True)

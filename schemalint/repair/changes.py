@@ -1,43 +1,77 @@
 """Say what a layout changed, in the words of a report."""
 
 from collections.abc import Iterator
+from datetime import timedelta
+from typing import NamedTuple
 
 from schemalint.model.repair import Change, Treatment
+from schemalint.model.report import Report
 from schemalint.model.schema import ColumnRef
 from schemalint.model.task import Task
 from schemalint.repair.layout import Form, Layout
-from schemalint.repair.plan import Addition, ByParent, History, NextPeriod, OtherColumn, Part
+from schemalint.repair.plan import (
+    Addition,
+    ByParent,
+    Grain,
+    History,
+    Loss,
+    Moment,
+    NextPeriod,
+    OtherColumn,
+)
+
+_BEFORE_NEXT = "known before the next prediction"
+
+
+class _Words(NamedTuple):
+    treatment: Treatment
+    detail: str
+    assumption: str = ""
 
 
 def changes(task: Task, layout: Layout) -> Iterator[Change]:
     own = layout.plan.tasks[task.name]
-    groups: dict[tuple[str, Addition | None], list[ColumnRef]] = {}
+
+    def change(table: str, refs: list[ColumnRef], words: _Words) -> Change:
+        return Change(task.name, words.treatment, table, tuple(refs), *words[1:])
+
+    groups: dict[tuple[str, Addition | Loss], list[ColumnRef]] = {}
     for ref in (ref for table in layout.source.tables.values() for ref in table.refs):
         if ref in own.hidden and ref.table not in own.dropped_tables:
             groups.setdefault((ref.table, own.hidden[ref]), []).append(ref)
-    for (table, addition), refs in groups.items():
-        treatment, *words = _moved(addition, refs, layout)
-        yield Change(task.name, treatment, table, tuple(refs), *words)
-    for table in sorted(own.redated - own.dropped_tables):
-        yield Change(task.name, Treatment.REDATE, table, (), *_redated(table, layout))
+    for (table, home), refs in groups.items():
+        yield change(table, refs, _moved(home, refs, layout))
+    for table in sorted(own.redated - own.dropped_tables.keys()):
+        yield change(table, [], _redated(table, layout))
     for table in sorted(own.renumbered):
         key = ColumnRef(table, *layout.source.tables[table].primary_key)
         detail = "from 0 in order of time, and at random within one time; keys to it follow"
-        yield Change(task.name, Treatment.RENUMBER, table, (key,), detail)
-    for table in sorted(own.dropped_tables):
-        yield Change(
-            task.name, Treatment.DROP, table, (), "no clock keeps its later rows from view"
-        )
+        yield change(table, [key], _Words(Treatment.RENUMBER, detail))
+    for table, why in sorted(own.dropped_tables.items()):
+        yield change(table, [], _Words(Treatment.DROP, why.value))
 
 
-def notes(layout: Layout) -> Iterator[str]:
-    """Where leaks remain in the output, and what the repair of one task did to the others."""
-    if layout.form == Form.DATASET:
-        for table in layout.source.tables.values():
-            kept = {key.columns for key in layout.shapes[table.name].table.foreign_keys}
-            for key in (key for key in table.foreign_keys if key.columns not in kept):
-                yield f"The key {key.refs[0]} left the manifest, which all tasks share."
-        return
+def notes(layout: Layout, after: Report) -> Iterator[str]:
+    """What a user of the output must know, beyond the changes."""
+    yield from _lost_keys(layout) if layout.form == Form.DATASET else _staying(layout)
+    for result in after.tasks:
+        task, own = result.task, layout.plan.tasks[result.task.name]
+        added = dict.fromkeys(layout.names[home] for _, home in own.moved())
+        if far := [name for name in added if name not in result.tables]:
+            yield (
+                f"Beyond the {task.hops} hops of {task.name}, so neither read nor audited: "
+                f"{', '.join(far)}. Raise hops to use that signal."
+            )
+
+
+def _lost_keys(layout: Layout) -> Iterator[str]:
+    for table in layout.source.tables.values():
+        kept = {key.columns for key in layout.shapes[table.name].table.foreign_keys}
+        for key in (key for key in table.foreign_keys if key.columns not in kept):
+            yield f"The key {key.refs[0]} left the manifest, which all tasks share."
+
+
+def _staying(layout: Layout) -> Iterator[str]:
     for task in layout.tasks:
         own = layout.plan.tasks[task.name]
         staying = [name for name in sorted(own.dropped_tables) if name in layout.names]
@@ -49,40 +83,44 @@ def notes(layout: Layout) -> Iterator[str]:
             )
 
 
-def _moved(
-    addition: Addition | None, refs: list[ColumnRef], layout: Layout
-) -> tuple[Treatment, str, str]:
-    if addition is None:
-        return Treatment.DROP, "no dated rows can hold it", ""
-    name, stamp = layout.names[addition], addition.moment.stamp
-    if isinstance(addition, History):
-        since = f", each counted from its {stamp}" if stamp else ""
-        return Treatment.RECOMPUTE, f"in {name}: {addition.aggregate}{since}", ""
-    assert isinstance(addition, Part)
-    if stamp is None:
-        return (
-            Treatment.MASK,
-            f"in {name}, just after the row's time",
-            "known before the next prediction",
-        )
-    assumption = "set once" + (
-        f", together with {stamp}" if {r.column for r in refs} - {stamp} else ""
-    )
-    return Treatment.DELAY, f"in {name}, from {stamp} on", assumption
+def _moved(home: Addition | Loss, refs: list[ColumnRef], layout: Layout) -> _Words:
+    if isinstance(home, Loss):
+        return _Words(Treatment.DROP, home.value)
+    name, moment = layout.names[home], home.moment
+    if isinstance(home, History):
+        since = f", each counted from its {moment.stamp}" if moment.stamp else ""
+        return _Words(Treatment.RECOMPUTE, f"in {name}: {home.aggregate}{since}")
+    if moment.stamp is None:
+        return _Words(Treatment.MASK, f"in {name}, dated {_waited(moment)}", _BEFORE_NEXT)
+    detail = f"in {name}, from {moment.stamp} on"
+    if moment.wait:
+        return _Words(Treatment.MASK, detail, "known with the label")
+    has_company = any(ref.column != moment.stamp for ref in refs)
+    assumption = f"set once, together with {moment.stamp}" if has_company else "set once"
+    return _Words(Treatment.DELAY, detail, assumption)
 
 
-def _redated(table: str, layout: Layout) -> tuple[str, str]:
-    column = layout.shapes[layout.names[table]].table.time_column
+def _redated(table: str, layout: Layout) -> _Words:
+    column, assumption = layout.shapes[layout.names[table]].table.time_column, "complete by then"
     match layout.plan.clocks[table]:
         case OtherColumn():
-            return f"by {column}", "each row is complete by then"
+            detail = f"by {column}"
         case ByParent(key, moment):
-            parent = layout.source.tables[key.references]
-            since = ColumnRef(parent.name, moment.stamp or parent.time_column or "")
-            return f"{column} is {since}", "each row is written by then"
+            since = moment.stamp or "time"
+            detail = f"by {column}, the {since} of its row in {key.references}"
         case NextPeriod():
-            return f"{column} is the start of the next period", ""
-    return (
-        f"{column} is just after its time, or the end of its day",
-        "complete before the next prediction",
-    )
+            detail, assumption = f"by {column}, the start of the next period", ""
+        case Moment() as moment:
+            detail = f"by {column}, {_waited(moment)}"
+            assumption = _BEFORE_NEXT if moment.wait == 1 else assumption
+    return _Words(Treatment.REDATE, detail, assumption)
+
+
+def _waited(moment: Moment) -> str:
+    if moment.wait > 1:
+        return f"{str(timedelta(seconds=moment.wait)).removesuffix(', 0:00:00')} after each row"
+    return {
+        Grain.INSTANTS: "just after each row",
+        Grain.DAYS: "at the end of each row's day",
+        Grain.MIXED: "just after each row, or at the end of a day that has no hour",
+    }[moment.grain]

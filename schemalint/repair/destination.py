@@ -25,17 +25,18 @@ def check_output(output: Path, sources: Iterable[str | Path] = ()) -> None:
 
 @contextmanager
 def staged(output: Path) -> Iterator[Path]:
-    """A folder beside `output` that takes its place, unless the block fails."""
+    """A hidden folder that takes the place of `output`, unless the block fails."""
     place = output.resolve()
+    home = place if place.exists() else place.parent  # an empty folder may be a mount of its own
     try:
-        with TemporaryDirectory(prefix=".schemalint-", dir=place.parent) as scratch:
+        with TemporaryDirectory(prefix=".schemalint-", dir=home) as scratch:
             folder = Path(scratch, place.name)
             folder.mkdir()
             yield folder
-            if place.exists():  # and is empty; it may be someone's working directory
+            if home == place:
                 for entry in folder.iterdir():
                     entry.rename(place / entry.name)
             else:
                 folder.rename(place)
     except OSError as error:
-        raise ConfigError(f"Cannot write {output}: {error.strerror}.") from error
+        raise ConfigError(f"Cannot write {output}: {error.strerror or error}.") from error

@@ -1,6 +1,6 @@
 """The tables that a plan gives, and what each task may not read of them."""
 
-from collections.abc import Collection, Iterable, Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass, replace
 from enum import Enum, auto
 
@@ -16,9 +16,10 @@ from schemalint.model.schema import (
     ValueKind,
 )
 from schemalint.model.task import Task
+from schemalint.repair.keys import Origin, key_origins
+from schemalint.repair.naming import link_name, plain, unique
 from schemalint.repair.needs import label_needs
 from schemalint.repair.plan import Addition, History, OtherColumn, Plan
-from schemalint.repair.timing import counts_time
 
 
 class Form(Enum):
@@ -43,7 +44,7 @@ class Layout:
         self.plan, self.source, self.form, self.tasks = plan, schema, form, tasks
         self.shapes: dict[str, Shape] = {}
         self.names: dict[str | Addition, str] = {}  # of the source's tables and the additions
-        self._taken = {name.casefold() for name in schema.tables}
+        self.renumbered = self._renumbered()
         self.barred = {task.name: self._barred(task) for task in tasks}
 
         tables, columns = self._kept()
@@ -55,9 +56,8 @@ class Layout:
             )
         moved: dict[Addition, dict[str, None]] = {}
         for own in plan.tasks.values():
-            for ref, addition in own.hidden.items():
-                if addition and ref.table in self.names:
-                    moved.setdefault(addition, {})[ref.column] = None
+            for ref, addition in own.moved():
+                moved.setdefault(addition, {})[ref.column] = None
         for addition, names in moved.items():
             self._add_addition(addition, names)
         self._unlink()
@@ -81,7 +81,7 @@ class Layout:
 
     def unread_tables(self, task: Task) -> list[str]:
         own = self.plan.tasks[task.name]
-        dropped = own.dropped_tables | task.unread_tables
+        dropped = own.dropped_tables.keys() | task.unread_tables
         return [
             name
             for name, shape in self.shapes.items()
@@ -95,12 +95,27 @@ class Layout:
             ColumnRef(shape.table.name, ref.column) if shape and ref.column in shape.cells else None
         )
 
+    def renumbered_origins(self, ref: ColumnRef) -> list[Origin]:
+        """The renumbered keys whose values the source's column holds."""
+        return [
+            origin
+            for origin in (key_origins(ref, self.source) if self.renumbered else ())
+            if origin.column.table in self.renumbered
+            and self.source.tables[origin.column.table].primary_key == (origin.column.column,)
+        ]
+
+    def _renumbered(self) -> set[str]:
+        """RelBench's keys must count up in the order of time, so a new clock means new keys."""
+        redated = self.plan.clocks if self.form == Form.DATASET else ()
+        keyed = {name for name in redated if len(self.source.tables[name].primary_key) == 1}
+        return self.plan.renumbered | keyed
+
     def _barred(self, task: Task) -> set[ColumnRef]:
         own = self.plan.tasks[task.name]
         barred = {*task.unread, *own.hidden}
         if self.form == Form.DATASET:  # which has no way to remove a table but to empty it
             for table in (self.source.tables[name] for name in own.dropped_tables):
-                spared = (*table.primary_key, table.time_column)
+                spared = (*table.primary_key, self.plan.clock_column(table))
                 barred.update(ref for ref in table.refs if ref.column not in spared)
         return barred
 
@@ -113,14 +128,17 @@ class Layout:
         used: set[ColumnRef] = set()
         for task in self.tasks:
             own = self.plan.tasks[task.name]
-            for name in Reach(self.source, task).routes.keys() - own.dropped_tables:
+            for name in Reach(self.source, task).routes.keys() - own.dropped_tables.keys():
                 used.update(ref for ref in self.source.tables[name].refs if ref not in own.hidden)
             used |= label_needs(task, self.source)
         plans = self.plan.tasks.values()
         dropped = {name for own in plans for name in own.dropped_tables}
         spare = set(self.source.tables) if self.form == Form.VIEWS else dropped
-        spare -= {ref.table for ref in used}
-        leaks = {ref for own in plans for ref in own.hidden} - used
+        spare -= {ref.table for ref in used} | {
+            ref.table for own in plans for ref, _ in own.moved()
+        }
+        clocks = {(table.name, self.plan.clock_column(table)) for table in tables}
+        leaks = {ref for own in plans for ref in own.hidden} - used - clocks
         tables = [
             t for t in tables if t.name not in spare and (t.has_rows or self.form == Form.VIEWS)
         ]
@@ -138,7 +156,8 @@ class Layout:
             case None:
                 pass
             case _:
-                self._add_clock(table, f"{origin.time_column or 'time'}{VISIBLE}", origin)
+                name = unique(origin.time_column or "time", table.columns, VISIBLE)
+                self._add_clock(table, name, origin)
         self.shapes[table.name] = Shape(table, origin, cells)
 
     def _add_addition(self, addition: Addition, moved: Collection[str]) -> None:
@@ -151,40 +170,46 @@ class Layout:
             dated, keys = self.source.tables[addition.aggregate.key.table], []
         else:
             origin = dated = self.source.tables[addition.table]
-            name, link = addition.moment.stamp or "outcome", origin.primary_key
+            stamp, link = addition.moment.stamp, origin.primary_key
+            name = stamp if isinstance(stamp, str) else "outcome"
             # With its table's keys, a part lies as few hops from their parents as the table does.
             barred = set().union(*self.barred.values(), *(t.not_followed for t in self.tasks))
             barred.update(task.target for task in self.tasks if task.target)
             keys = [key for key in origin.foreign_keys if barred.isdisjoint(key.refs)]
         carried = [c for key in keys for c in _key_cells(key) if c not in link]
         carried += [column for column in origin.columns if column in moved]
-        links = {unique(self._link_name(origin, c), carried): c for c in link}
+        links: dict[str, str] = {}
+        for column in link:
+            links[unique(link_name(origin, column, self.source), [*carried, *links])] = column
         cells = links | {column: column for column in carried}
         table = self._table(self._fresh(f"{origin.name}_{name}"), origin, cells)
+        if isinstance(addition, History):
+            figure = table.columns[addition.column.column]
+            figure.kind = self._figure_kind(addition, figure.kind)
         if links:
             parent = self.names[origin.name]
             table.foreign_keys.insert(0, ForeignKey(table.name, tuple(links), parent, link))
-        self._add_clock(table, KNOWN_AT, dated)
+        self._add_clock(table, unique(KNOWN_AT, table.columns), dated)
         self.names[addition] = table.name
         self.shapes[table.name] = Shape(table, origin, cells, addition)
 
-    def _link_name(self, parent: Table, column: str) -> str:
-        """A bare id would read as the child's own, so it takes the name that other keys give it."""
-        if column.lower() != "id":
-            return column
-        own = parent.name.rpartition(".")[2]
-        keys = (key for table in self.source.tables.values() for key in table.foreign_keys)
-        names = (key.columns[0] for key in keys if key.references == parent.name)
-        start = own[:-1].casefold()  # without a plural's ending
-        return next(
-            (name for name in names if name.casefold().startswith(start)), f"{own}_{column}"
-        )
+    def _figure_kind(self, history: History, stored: ValueKind) -> ValueKind:
+        aggregate = history.aggregate
+        if aggregate.column and aggregate.category is None:
+            folded = self.source.column(ColumnRef(aggregate.key.table, aggregate.column)).kind
+            if folded.is_time != stored.is_time:
+                return ValueKind.TIMESTAMP if folded.is_time else ValueKind.DECIMAL
+        is_flag = stored == ValueKind.BOOLEAN and self.form == Form.VIEWS
+        return ValueKind.INTEGER if is_flag else stored
 
     def _table(self, name: str, origin: Table, cells: dict[str, str]) -> Table:
         columns = {
             own: Column(own, origin.columns[cell].kind, origin.columns[cell].declared_type)
             for own, cell in cells.items()
         }
+        for own, cell in cells.items():
+            if self.renumbered_origins(ColumnRef(origin.name, cell)):
+                columns[own] = Column(own, ValueKind.INTEGER)
         keys = [
             replace(key, table=name, references=self.names[key.references], inferred=False)
             for key in origin.foreign_keys
@@ -193,12 +218,9 @@ class Layout:
         return Table(name, columns, foreign_keys=keys)
 
     def _add_clock(self, table: Table, name: str, dated: Table) -> None:
-        clock = self.plan.clocks.get(dated.name)
-        parent = getattr(clock, "key", None)
-        is_number = counts_time(self.source.tables[parent.references] if parent else dated)
-        table.time_column = unique(name, table.columns)
-        kind = ValueKind.DECIMAL if is_number else ValueKind.TIMESTAMP
-        table.columns[table.time_column] = Column(table.time_column, kind)
+        is_number = self.plan.counts_time(dated, self.source)
+        table.time_column = name
+        table.columns[name] = Column(name, ValueKind.DECIMAL if is_number else ValueKind.TIMESTAMP)
 
     def _unlink(self) -> None:
         """A key goes with the column it points at. In RelBench it holds for all tasks or none."""
@@ -218,16 +240,7 @@ class Layout:
 
     def _fresh(self, name: str) -> str:
         prefix = "pit_" if self.form == Form.VIEWS else ""
-        name = unique(prefix + "".join(c if c.isalnum() else "_" for c in name), self._taken)
-        self._taken.add(name.casefold())
-        return name
-
-
-def unique(name: str, taken: Iterable[str]) -> str:
-    folded = {each.casefold() for each in taken}
-    while name.casefold() in folded:
-        name += "_"
-    return name
+        return unique(prefix + plain(name), [*self.source.tables, *self.names.values()])
 
 
 def _key_cells(key: ForeignKey) -> tuple[str, ...]:

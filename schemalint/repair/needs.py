@@ -13,13 +13,26 @@ _HORIZON = "{timedelta}"
 _SOME_HORIZON = "100 seconds"  # as long, so that every offset in the query holds
 
 
-def label_needs(task: Task, schema: Schema) -> set[ColumnRef]:
-    needs = query_needs(task, schema)
-    expressions = [task.row_filter, task.prediction_time, task.label_known_at]
+def label_columns(task: Task, schema: Schema) -> list[ColumnRef]:
+    """The columns of its own row that a label is made from."""
     match task.label:
         case ColumnLabel(sql) | ExpressionLabel(sql):
-            expressions.append(sql)
-    return needs.union(*(columns_read(sql, task, schema) for sql in expressions if sql))
+            return columns_read(sql, task, schema)
+    return []
+
+
+def label_needs(task: Task, schema: Schema) -> set[ColumnRef]:
+    return query_needs(task, schema) | _expression_needs(task, schema)
+
+
+def value_needs(task: Task, schema: Schema) -> set[ColumnRef]:
+    """The columns whose very values decide a label, unlike keys that only join or group rows."""
+    needs = _expression_needs(task, schema)
+    if isinstance(task.label, TableLabel) and task.label.sql:
+        columns = _parse(task.label.sql, task.dialect).find_all(exp.Column)
+        named = {column.name.casefold() for column in columns if _is_read_as_value(column)}
+        needs.update(ref for ref in query_needs(task, schema) if ref.column.casefold() in named)
+    return needs
 
 
 def query_needs(task: Task, schema: Schema) -> set[ColumnRef]:
@@ -48,6 +61,25 @@ def redirected(sql: str, dialect: str | None, schema: Schema, others: Mapping[st
         alias = "" if node.alias else f" {sql[own['start'] : end]}"
         sql = f"{sql[:start]}{others[name]}{alias}{sql[end:]}"
     return sql
+
+
+def _expression_needs(task: Task, schema: Schema) -> set[ColumnRef]:
+    expressions = filter(None, (task.row_filter, task.prediction_time, task.label_known_at))
+    read = (ref for sql in expressions for ref in columns_read(sql, task, schema))
+    return {*read, *label_columns(task, schema)}
+
+
+def _is_read_as_value(column: exp.Column) -> bool:
+    use = column.parent
+    if isinstance(use, exp.EQ | exp.NEQ):
+        return not all(isinstance(side, exp.Column) for side in (use.left, use.right))
+    if isinstance(use, exp.In):
+        return use.args.get("query") is None
+    if isinstance(use, exp.Ordered):  # it decides which row a window or a limit picks
+        scope = use.find_ancestor(exp.Window, exp.Query)
+        return isinstance(scope, exp.Window) or bool(scope and scope.args.get("limit"))
+    is_computed = isinstance(use, exp.Binary | exp.Between | exp.Min | exp.Max)
+    return is_computed and not isinstance(use, exp.Is)
 
 
 def _parse(sql: str, dialect: str | None) -> exp.Query:

@@ -11,10 +11,10 @@ from tests.databases import ENGINES
 from tests.evidence.worlds import CHILD, SHOP, add, audit, finding_on, leaks, shop
 
 FOLDS = {
-    "the count of its c": len,
+    "the number of its c": len,
     "whether it has c": lambda rows: int(bool(rows)),
-    "the count of its c of one k": lambda rows: sum(row["k"] == "up" for row in rows),
-    "minus those of another": lambda rows: sum({"up": 1, "down": -1}.get(r["k"], 0) for r in rows),
+    "its c with a certain value in k": lambda rows: sum(row["k"] == "up" for row in rows),
+    "less those with another": lambda rows: sum({"up": 1, "down": -1}.get(r["k"], 0) for r in rows),
     "the sum of v": lambda rows: sum(row["v"] for row in rows),
     "the mean of v": lambda rows: round(mean(row["v"] for row in rows), 2) if rows else None,
     "the maximum of v": lambda rows: max((row["v"] for row in rows), default=None),

@@ -20,6 +20,7 @@ Rebuild the column as of the prediction time, or drop it.
 from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass
+from itertools import compress
 
 import numpy as np
 from numpy.typing import NDArray
@@ -157,4 +158,5 @@ def _evidence(case: Case, table: Table, ref: ColumnRef, found: Comparison) -> Ev
         case.engine.standalone(
             f"SELECT r.{quote(ref.column)} FROM {quote(table.name)} AS r WHERE {where}"
         ),
+        shows_overwrite=len(set(map(str, compress(rows.old[ref.column], change)))) > 1,
     )

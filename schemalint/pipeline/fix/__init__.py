@@ -1,13 +1,14 @@
 """A fix: audit, repair, and audit what was written, until nothing more can be done."""
 
 import shlex
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import closing
 from copy import deepcopy
 from dataclasses import replace
 from pathlib import Path
 
 from schemalint.engines.engine import Engine
+from schemalint.errors import SchemalintError
 from schemalint.graph import Reach
 from schemalint.model.finding import Finding
 from schemalint.model.repair import Repair
@@ -16,11 +17,13 @@ from schemalint.pipeline.fix.output import Output
 from schemalint.project import Project
 from schemalint.repair.changes import changes, notes
 from schemalint.repair.destination import staged
-from schemalint.repair.feedback import take_back
 from schemalint.repair.layout import Form
 from schemalint.repair.plan import Plan
-from schemalint.repair.planner import Planner
-from schemalint.repair.timing import Timing
+from schemalint.repair.planning.feedback import take_back
+from schemalint.repair.planning.planner import Planner
+from schemalint.repair.planning.rhythm import Rhythm
+from schemalint.repair.planning.situation import Situation
+from schemalint.repair.planning.stamps import Stamps
 from schemalint.rules.reasoning.reading import Reading
 
 # Audits a project on an engine, or checks it where there is none. Told which round this is.
@@ -36,7 +39,7 @@ def repair(
     project = _under_known_names(project)
     before = _with_accepted(examine(project, engine, 0))
     schema, plan = project.source.schema, Plan()
-    timing = Timing(Reading(schema, project.vocabulary), engine)
+    stamps, rhythm = Stamps(Reading(schema, project.vocabulary), engine), Rhythm(schema, engine)
     excused, findings = list(before.hidden), _to_repair(before)
     state = None  # of what was last written
 
@@ -44,14 +47,12 @@ def repair(
         for round_ in range(1, MOST_ROUNDS + 1):
             for task in project.tasks:
                 own = [finding for finding in findings if finding.task == task.name]
-                Planner(plan, schema, task, saved.tasks, timing).add(own)
+                Planner(Situation(plan, schema, task, saved.tasks, stamps, rhythm)).add(own)
             if state == (plan, excused):
                 break
             layout = saved.write(plan, excused)
             state = deepcopy(plan), list(excused)
-            with closing((written := saved.open()).source):
-                connect = written.source.connect
-                after = examine(written, connect() if connect else None, round_)
+            after = _examine_output(saved, examine, round_)
             if round_ == MOST_ROUNDS:
                 break
             findings = list(take_back(_to_repair(after), layout))
@@ -71,9 +72,26 @@ def repair(
         tuple(change for task in project.tasks for change in changes(task, layout)),
         output,
         files,
-        (*saved.notes, *notes(layout)),
+        (*saved.notes, *_left_out(project, saved), *notes(layout, after)),
         shlex.join(again),
     )
+
+
+def _examine_output(saved: Output, examine: Examine, round_: int) -> Report:
+    try:
+        with closing((written := saved.open()).source):
+            connect = written.source.connect
+            return examine(written, connect() if connect else None, round_)
+    except SchemalintError as error:
+        raise SchemalintError(
+            f"The repair could not be audited, so nothing was written. {error}"
+        ) from error
+
+
+def _left_out(project: Project, saved: Output) -> Iterator[str]:
+    served = {task.name for task in saved.tasks}
+    if others := [task.name for task in project.all_tasks if task.name not in served]:
+        yield f"The output is not for {', '.join(others)}, and may lack what they read."
 
 
 def _output(

@@ -17,7 +17,7 @@ from schemalint.model.schema import ColumnRef, match_name
 from schemalint.model.task import DEFAULT_HOPS, ExpressionLabel, TableLabel, Task
 from schemalint.repair.layout import Form, Layout, Shape
 from schemalint.repair.needs import redirected
-from schemalint.repair.spelling import Spelling
+from schemalint.repair.sql.spelling import Spelling
 from schemalint.sources.files.settings import CsvSettings
 
 FILE_NAME = "schemalint.toml"

@@ -12,7 +12,7 @@ from schemalint.model.task import TableLabel, Task
 from schemalint.probes.labels.query import label_query, query_windows
 from schemalint.repair.layout import Layout
 from schemalint.repair.needs import query_needs
-from schemalint.repair.queries import Queries
+from schemalint.repair.sql.numbering import NewKey, Numbering
 from schemalint.repair.writers.rows import FileSpelling
 from schemalint.repair.writers.tables import TableWriter
 from schemalint.sources.manifests import load_yaml
@@ -34,14 +34,14 @@ def write_dataset(
         for name, shape in layout.shapes.items()
     }
     written.append(_save(manifest, folder))
-    queries = Queries(layout, FileSpelling(), seed)
+    numbering = Numbering(layout, FileSpelling(), seed)
     for task in layout.tasks:
         if given := source.task_folders.get(task.name):
             spec, home = load_yaml(given / MANIFEST), folder / "tasks" / task.name
             if removed := layout.unread(task):
                 spec["remove_columns"] = [list(ref) for ref in removed if ref != task.target]
             written.append(_save(spec, home))
-            written += _write_labels(task, spec, source, layout, queries, tables, home)
+            written += _write_labels(task, spec, source, layout, numbering, tables, home)
     for paper in source.dataset.iterdir():
         if paper.name.lower().startswith(_PAPERS) and paper.is_file() and not paper.is_symlink():
             tables.copy(paper, folder / paper.name)
@@ -70,7 +70,7 @@ def _write_labels(
     spec: dict[str, Any],
     source: Source,
     layout: Layout,
-    queries: Queries,
+    numbering: Numbering,
     tables: TableWriter,
     home: Path,
 ) -> list[Path]:
@@ -81,20 +81,15 @@ def _write_labels(
     relations = {split: quote(name) for split, name in label.stored.items()}
     if len(relations) < len(SPLIT_FILES) and _query_is_affected(task, layout):
         relations = _computed_labels(task, label, layout, tables) | relations
-    entity = layout.source.tables[task.entity]
-    swaps, joins = [], ""
-    if new := queries.new_key(
-        ColumnRef(entity.name, *entity.primary_key), f"r.{quote(label.entity_columns[0])}", "k"
-    ):
-        swaps, joins = [f"{new[0]} AS {quote(label.entity_columns[0])}"], new[1]
-    if spec.get("dst_entity_table") in queries.renumbered:
-        numbers, cell = (
-            queries.numbers(layout.source.tables[spec["dst_entity_table"]]),
-            quote(label.label_column),
-        )
+    swaps, joins, cell = [], "", quote(label.entity_columns[0])
+    if new := _new_key(task.entity, f"r.{cell}", layout, numbering):
+        swaps, joins = [f"{new.value} AS {cell}"], new.joins
+    cell = quote(label.label_column)
+    if new := _new_key(spec.get("dst_entity_table"), "d.listed", layout, numbering):
         swaps.append(
-            f"(SELECT LIST(m.new_key ORDER BY m.new_key) FROM UNNEST(r.{cell}) AS d(old_key) "
-            f"JOIN {numbers} m USING (old_key)) AS {cell}"
+            f"(SELECT COALESCE(LIST({new.value} ORDER BY {new.value}), []) "
+            f"FROM UNNEST(r.{cell}) AS d(listed){new.joins} "
+            f"WHERE {new.value} IS NOT NULL) AS {cell}"
         )
     order = ", ".join(map(quote, filter(None, (label.time_column, *label.entity_columns))))
     for split, relation in relations.items():
@@ -106,6 +101,11 @@ def _write_labels(
         rows = f"FROM (SELECT {cells} FROM {relation} r{joins}) ORDER BY {order}"
         tables.save(rows, path, "FORMAT parquet")
     return [home / SPLIT_FILES[split] for split in relations]
+
+
+def _new_key(table: str | None, cell: str, layout: Layout, numbering: Numbering) -> NewKey | None:
+    key = layout.source.tables[table].primary_key if table in layout.source.tables else ()
+    return numbering.new_key(ColumnRef(table, key[0]), cell, "k") if table and key else None
 
 
 def _query_is_affected(task: Task, layout: Layout) -> bool:

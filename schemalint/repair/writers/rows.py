@@ -7,8 +7,8 @@ from schemalint.engines.sql import quote, scramble
 from schemalint.model.schema import Column, Schema, Table, ValueKind, match_name
 from schemalint.repair.layout import Form, Layout, Shape
 from schemalint.repair.plan import History
-from schemalint.repair.queries import Queries, Select
-from schemalint.repair.spelling import Spelling
+from schemalint.repair.sql.queries import Queries, Select
+from schemalint.repair.sql.spelling import Spelling
 from schemalint.sources.files import as_stored
 from schemalint.sources.files.settings import CsvSettings
 from schemalint.sources.files.typed import ZONED
@@ -80,16 +80,17 @@ class FileRows:
         if layout.form == Form.DATASET and shape.table.primary_key:
             return False  # there the place is the key
         hidden = {ref for own in layout.plan.tasks.values() for ref in own.hidden}
-        for ref in (
-            r for r in table.refs if r in hidden and table.columns[r.column].kind.is_number
-        ):
-            cell = quote(ref.column)
-            rises, falls = self._engine.row(
-                "SELECT BOOL_OR(cell > last), BOOL_OR(cell < last) FROM "
-                f"(SELECT {cell} AS cell, LAG({cell}) OVER (ORDER BY {ROW}) AS last "
-                f"FROM (FROM {self._numbered(table.name)} LIMIT {_ROWS_COMPARED}))"
+        for ref in (r for r in table.refs if r in hidden):
+            if table.columns[ref.column].kind == ValueKind.OTHER:
+                continue
+            cell = f"r.{quote(ref.column)}"
+            rises, falls, is_one_run = self._engine.row(
+                "SELECT BOOL_OR(cell > last), BOOL_OR(cell < last), "
+                "2 * COUNT(cell = last) >= COUNT(cell) FROM "
+                f"(SELECT {cell} AS cell, LAG({cell}) OVER (ORDER BY r.{ROW}) AS last "
+                f"FROM (FROM {self._numbered(table.name)} LIMIT {_ROWS_COMPARED}) AS r)"
             )
-            if rises != falls:
+            if is_one_run and rises != falls:
                 return True
         return False
 

@@ -7,8 +7,8 @@ from dataclasses import replace
 from schemalint.config.toml_text import visible
 from schemalint.model.schema import Schema, TableKind
 from schemalint.repair.layout import Layout
-from schemalint.repair.queries import Queries
-from schemalint.repair.spelling import Spelling
+from schemalint.repair.sql.queries import Queries
+from schemalint.repair.sql.spelling import Spelling
 
 FILE_NAME = "views.sql"
 _HEADER = """\

@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING
 from schemalint.errors import needs_extra
 
 if TYPE_CHECKING:
+    from schemalint.model.repair import Repair
     from schemalint.model.report import Report
     from schemalint.model.study import Study
 
@@ -29,6 +30,14 @@ def report_fragment(report: "Report") -> str:
     from schemalint.reports.html.report import render_report
 
     return render_report(report, "report_fragment.html")
+
+
+def repair_fragment(repair: "Repair") -> str:
+    """The changes, and the audits before and after, to be placed in another page."""
+    from schemalint.reports import repair as words
+    from schemalint.reports.html.templating import render
+
+    return render("repair_fragment.html", repair=repair, words=words)
 
 
 def study_html(study: "Study") -> str:

@@ -8,7 +8,8 @@ from sqlglot.dialects.dialect import Dialect, NormalizationStrategy
 
 from schemalint.engines.sql import scramble
 from schemalint.model.aggregate import Value
-from schemalint.model.schema import Column, Schema, Table, ValueKind
+from schemalint.model.schema import Column, Schema, Table, ValueKind, match_name
+from schemalint.repair.plan import Formula, Grain
 
 _PLAIN = re.compile(r"[^\W\d][\w$#]*")
 _LAST_SECOND = 86_399
@@ -68,15 +69,23 @@ class Spelling:
             f"CASE WHEN x BETWEEN 1000 AND 9998 THEN CAST({text} AS DATETIME) END", year
         )
 
-    def after(self, time: str, seconds: int, whole_days: bool) -> str:
-        """With `whole_days`, a midnight is moved to the last second of its day instead."""
-        otherwise = self._plus(time, seconds) if seconds else time
-        if not whole_days:
-            return otherwise
-        return (
-            f"CASE WHEN {time} = {self._midnight(time)} "
-            f"THEN {self._plus(time, _LAST_SECOND)} ELSE {otherwise} END"
+    def formula(self, formula: Formula, table: Table, alias: str) -> str:
+        """A user's expression over the row `alias` of the table."""
+        tree = exp.paren(sqlglot.parse_one(formula.sql, read=formula.dialect))
+        for column in list(tree.find_all(exp.Column)):
+            if name := match_name(column.name, table.columns):
+                column.replace(exp.Var(this=f"{alias}.{self.name(name)}"))
+        return tree.sql(self.dialect)
+
+    def after(self, time: str, seconds: int, grain: Grain = Grain.INSTANTS) -> str:
+        """A time that stands for a day is moved to that day's last second instead."""
+        instant, day = (
+            self._plus(time, seconds) if seconds else time,
+            self._plus(time, _LAST_SECOND),
         )
+        if grain == Grain.MIXED:
+            return f"CASE WHEN {time} = {self._midnight(time)} THEN {day} ELSE {instant} END"
+        return day if grain == Grain.DAYS else instant
 
     def _midnight(self, time: str) -> str:
         if self.dialect == "oracle":  # whose DATE keeps the hour

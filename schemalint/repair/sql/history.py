@@ -2,31 +2,31 @@
 
 from schemalint.model.aggregate import Aggregate, Fold, Value
 from schemalint.model.schema import Schema, Table
-from schemalint.repair.dating import Dating
 from schemalint.repair.plan import History
-from schemalint.repair.spelling import Spelling
-from schemalint.repair.timing import counts_time
+from schemalint.repair.sql.dating import Dating
+from schemalint.repair.sql.spelling import Spelling
 
 _FROM_ZERO = (Fold.COUNT, Fold.EXISTS, Fold.SUM)
 
 
 def history_rows(history: History, schema: Schema, dating: Dating, spell: Spelling) -> str:
-    """A relation of the parent's key, `changed_at` and `figure`."""
+    """A relation of the parent's key as `key_0` and so on, `changed_at` and `figure`."""
     aggregate, key = history.aggregate, history.aggregate.key
     child, parent = schema.tables[key.table], schema.tables[key.references]
     children, parents = dating.rows(child, "c"), dating.rows(parent, "p")
     time = dating.at(history.moment, child, "c", children.time)
     names = [spell.name(column) for column in key.referenced_columns]
     amount, counts = _amount(aggregate, child, spell)
-    keys = ", ".join(f"p.{name}" for name in names)
+    keys = ", ".join(f"p.{name} AS key_{place}" for place, name in enumerate(names))
     events = (
         f"    SELECT {keys}, {time} AS changed_at, {amount} AS amount\n"
         f"    FROM {children.rows}\n"
         f"    JOIN {spell.table(parent)} p ON {dating.link(key, 'c', 'p')}{counts}"
     )
-    if aggregate.fold in _FROM_ZERO and parents.time and counts_time(parent) == counts_time(child):
+    are_alike = dating.counts_time(parent) == dating.counts_time(child)
+    if aggregate.fold in _FROM_ZERO and parents.time and are_alike:
         events += f"\n    UNION ALL\n    SELECT {keys}, {parents.time}, 0 FROM {parents.rows}"
-    keys = ", ".join(f"e.{name}" for name in names)
+    keys = ", ".join(f"e.key_{place}" for place in range(len(names)))
     window = f"OVER (PARTITION BY {keys} ORDER BY e.changed_at)"
     return (
         f"(\n  SELECT {keys}, e.changed_at, {_running(aggregate.fold, window, spell)} AS figure\n"

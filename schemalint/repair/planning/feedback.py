@@ -7,6 +7,7 @@ from schemalint.model.finding import Finding
 from schemalint.model.route import Route, Step
 from schemalint.model.schema import ColumnRef, ForeignKey
 from schemalint.repair.layout import Layout, Shape
+from schemalint.repair.plan import Loss
 
 
 def take_back(findings: Iterable[Finding], layout: Layout) -> Iterator[Finding]:
@@ -28,7 +29,7 @@ def _give_up(finding: Finding, shape: Shape, columns: list[str], layout: Layout)
     if len(named) < len(columns) and shape.addition:  # its keys or its clock, so its very rows
         own.refused.add(shape.addition)
         named = moved
-    own.hidden |= dict.fromkeys(named)
+    own.hidden |= dict.fromkeys(named, Loss.STILL_LEAKS)
 
 
 def _in_source(finding: Finding, shape: Shape, columns: list[str], layout: Layout) -> Finding:

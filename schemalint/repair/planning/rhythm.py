@@ -1,0 +1,116 @@
+"""How a table's times are spaced: by the day or the instant, in rounds, or in periods."""
+
+from statistics import median
+
+from schemalint.engines.engine import Engine
+from schemalint.engines.sql import DAY, SECOND, count_if, quote, scramble
+from schemalint.model.schema import ColumnRef, Schema, Table, ValueKind
+from schemalint.repair.plan import Grain, Moment, NextPeriod
+
+_HOUR = 3600 * SECOND
+_GAPS_READ = 2000
+_FEWEST_DAYS = 20  # to show that all times share one hour
+_SMALLEST_ROUND = 3  # rows
+_SHORTEST_BREAK = _HOUR // 4  # between rounds
+_LEEWAY = 0.2  # by which periods of one kind differ in length, as months do
+_MOSTLY = 0.9
+_STRAY = 0.01
+
+
+class Rhythm:
+    def __init__(self, schema: Schema, engine: Engine | None) -> None:
+        self._schema, self._engine = schema, engine
+
+    def at(self, stamp: ColumnRef) -> Moment:
+        return Moment(stamp.column, grain=self.grain(stamp))
+
+    def just_after(self, table: Table) -> Moment:
+        return Moment(wait=1, grain=self.grain(ColumnRef(table.name, table.time_column or "")))
+
+    def grain(self, ref: ColumnRef) -> Grain:
+        kind, engine = self._schema.column(ref).kind, self._reader(self._schema.tables[ref.table])
+        if kind == ValueKind.DATE:
+            return Grain.DAYS
+        if engine is None or kind.is_number:
+            return Grain.INSTANTS
+        time = engine.micros(f"r.{quote(ref.column)}", kind)
+        hour = f"(({time} % {DAY} + {DAY}) % {DAY})"
+        filled, midnights, times, hours, spread = engine.row(
+            f"SELECT COUNT({time}), {count_if(f'{hour} = 0')}, COUNT(DISTINCT {time}), "
+            f"COUNT(DISTINCT {hour}), MAX({hour}) - MIN({hour}) FROM {engine.table(ref.table)} AS r"
+        )
+        # Another zone's midnights fall on one hour, or on two where it has summer time.
+        is_zoned = times >= _FEWEST_DAYS and hours <= 2 and spread in (0, _HOUR, DAY - _HOUR)
+        if is_zoned or 0 < midnights == filled:
+            return Grain.DAYS
+        return Grain.MIXED if midnights > _STRAY * filled else Grain.INSTANTS
+
+    def comes_in_rounds(self, table: Table) -> bool:
+        """Whether its rows leave time for one outcome to settle before the next row is written.
+
+        Races do. In a stream of payments or flights, the row before is still open.
+        """
+        engine, kind = self._reader(table), table.columns[table.time_column or ""].kind
+        if engine is None:
+            return kind == ValueKind.DATE
+        time = engine.time_of(table, "r")
+        rows, times = engine.row(
+            f"SELECT COUNT({time}), COUNT(DISTINCT {time}) FROM {engine.table(table.name)} AS r"
+        )
+        are_tied, gaps = rows >= _SMALLEST_ROUND * times, _gaps(engine, table, ())
+        if kind.is_number or not gaps:
+            return are_tied
+        return median(gaps) >= (_SHORTEST_BREAK if are_tied else DAY - _HOUR)
+
+    def falls_on_rows(self, entity: Table, table: Table) -> bool:
+        """Whether the entity's times are those of the table's rows, and never lie between them."""
+        engine = self._reader(entity, table)
+        if engine is None or entity.time_column is None:
+            return False
+        own, theirs = engine.time_of(entity, "e"), engine.time_of(table, "r")
+        times = f"(SELECT DISTINCT {theirs} AS t FROM {engine.table(table.name)} AS r)"
+        within, on = engine.row(
+            f"SELECT COUNT(*), COUNT(s.t) FROM {engine.table(entity.name)} AS e "
+            f"CROSS JOIN (SELECT MIN(t) AS low, MAX(t) AS high FROM {times} AS s) AS span "
+            f"LEFT JOIN {times} AS s ON s.t = {own} WHERE {own} BETWEEN span.low AND span.high"
+        )
+        return bool(on > _MOSTLY * within)
+
+    def is_regular(self, table: Table, series: tuple[str, ...]) -> bool:
+        engine = self._reader(table)
+        return bool(engine and _period(_gaps(engine, table, series)))
+
+    def end_of_period(self, table: Table, series: tuple[str, ...]) -> NextPeriod | Moment | None:
+        """When a row's period is over. To wait for its series' next row would tell of that row."""
+        engine = self._reader(table)
+        if engine is None:
+            return NextPeriod(series)
+        own, shared = _gaps(engine, table, series), _gaps(engine, table, ())
+        if not own or not shared or median(shared) >= (1 - _LEEWAY) * own[len(own) // 10]:
+            return NextPeriod(())
+        period = _period(own)  # each series has a calendar of its own, as subscriptions do
+        return Moment(wait=-(-period // SECOND)) if period else None
+
+    def _reader(self, *tables: Table) -> Engine | None:
+        return self._engine if all(table.has_rows for table in tables) else None
+
+
+def _gaps(engine: Engine, table: Table, series: tuple[str, ...]) -> list[int]:
+    """A sample of the spans from one time of a series to its next, shortest first."""
+    keys = [f"r.{quote(column)} AS k{place}" for place, column in enumerate(series)]
+    within = ", ".join(f"s.k{place}" for place in range(len(series)))
+    times = ", ".join([*keys, f"{engine.time_of(table, 'r')} AS t"])
+    window = f"{f'PARTITION BY {within} ' if within else ''}ORDER BY s.t"
+    found = engine.rows(
+        f"SELECT g.gap FROM (SELECT s.t, s.t - LAG(s.t) OVER ({window}) AS gap "
+        f"FROM (SELECT DISTINCT {times} FROM {engine.table(table.name)} AS r) AS s) AS g "
+        f"WHERE g.gap IS NOT NULL ORDER BY {scramble(0, 'g.t', 'g.gap')}, g.gap LIMIT {_GAPS_READ}"
+    )
+    return sorted(int(gap) for (gap,) in found)
+
+
+def _period(gaps: list[int]) -> int | None:
+    """The longest of the usual gaps, if most are alike."""
+    usual = median(gaps) if gaps else 0
+    alike = [gap for gap in gaps if abs(gap - usual) <= _LEEWAY * usual]
+    return max(alike) if 2 * len(alike) > len(gaps) else None

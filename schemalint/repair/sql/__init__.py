@@ -1,0 +1,1 @@
+"""The SQL that gives each table of a repair, in any dialect."""
