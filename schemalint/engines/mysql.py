@@ -44,6 +44,8 @@ class MysqlEngine(SnapshotEngine):
             # Without hash joins, a key with no index is joined in quadratic time.
             settings += [f"max_statement_time = {self._seconds}", "join_cache_level = 4"]
             settings += ["join_buffer_size = 16777216", "join_buffer_space_limit = 67108864"]
+            # It would size the hash table by its guess of the rows, which is 40 for any JSON_TABLE.
+            settings += ["optimizer_switch = 'optimize_join_buffer_size=off'"]
         else:
             exact = "utf8mb4_0900_bin"
             settings += [f"max_execution_time = {round(self._seconds * 1000)}"]
