@@ -83,5 +83,5 @@ def patch_advice(patch: ConfigPatch) -> str:
 
 def _why_hidden(report: Report, hidden: HiddenFinding) -> str:
     if hidden.by == HiddenBy.SINCE:
-        return f"there at {report.since}"
+        return f"already there at {report.since}"
     return "in the baseline" if hidden.by == HiddenBy.BASELINE else "suppressed"
