@@ -59,8 +59,8 @@ def notes(layout: Layout, after: Report) -> Iterator[str]:
         added = dict.fromkeys(layout.names[home] for _, home in own.moved())
         if far := [name for name in added if name not in result.tables]:
             yield (
-                f"Beyond the {task.hops} hops of {task.name}, so neither read nor audited: "
-                f"{', '.join(far)}. Raise hops to use that signal."
+                f"Out of reach for {task.name} with hops = {task.hops}, so neither read nor "
+                f"audited: {', '.join(far)}. Raise hops to use that signal."
             )
 
 

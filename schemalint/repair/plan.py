@@ -86,7 +86,7 @@ class Loss(StrEnum):
     OVERWRITTEN = "it is overwritten, and its earlier values are gone"
     SLOW_LABEL = "it gives a label away, and nothing says when that is known; set label_known_at"
     LATE_CHILDREN = "nothing says when the cells that it sums up were written"
-    NO_ROWS = "it takes the rows to tell what it sums up"
+    NO_FORMULA = "it sums up other rows, and no formula was found that reproduces it"
     UNLINKED = "no key leads from a prediction to its earlier rows"
     STILL_LEAKS = "it still leaked in dated rows of its own"
     NO_CLOCK = "nothing says when its rows were written"

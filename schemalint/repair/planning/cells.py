@@ -28,6 +28,7 @@ class Cells:
         table, aggregate = self._schema.tables[ref.table], self._late[ref].remedy.aggregate
         if not self._given.reach.is_timed:
             return Loss.UNTIMED
+        home: Addition | Loss
         if aggregate:
             home = self.history(ref, aggregate)
         else:
@@ -82,8 +83,7 @@ class Cells:
             return self._stuck.get(table.name, Loss.NO_STAMP)
         if stamps.is_overwritten(ref):
             return Loss.OVERWRITTEN
-        is_folded = any(d.column == ref and d.aggregates for d in self._schema.derivations)
-        return Loss.NO_ROWS if is_folded and not table.has_rows else Loss.NO_STAMP
+        return Loss.NO_FORMULA if stamps.is_folded(ref) else Loss.NO_STAMP
 
     def _with_label(self, table: Table, task: Task) -> Moment | Loss:
         """When a cell that restates a task's label is known: as late as the label itself."""

@@ -1,6 +1,7 @@
 """A new clock for a table whose rows show too early."""
 
 from collections.abc import Sequence
+from itertools import permutations
 
 from schemalint.model.finding import Action, Finding
 from schemalint.model.schema import ColumnRef, ForeignKey, Table
@@ -29,12 +30,13 @@ def _after_period(table: Table, finding: Finding, given: Situation) -> Clock | N
     rhythm, steps = given.rhythm, finding.route.steps
     keys = [step.key for step in steps[-1:] if step.to_children] or _parent_keys(table, given)
     series = keys[0].columns if keys else ()
-    if given.reach.predicts_at_creation and rhythm.falls_on_rows(given.entity, table):
-        if rhythm.comes_in_rounds(given.entity) and not given.task.label_known_at:
-            return rhythm.just_after(table)
-        if not rhythm.is_regular(table, series):  # no periods, but a copy of its parent's time
-            return _by_stamp(table, given) or _by_label(table, given)
-    return rhythm.end_of_period(table, series)
+    pairs = permutations((given.entity, table))
+    is_tied = given.reach.predicts_at_creation and any(rhythm.falls_on_rows(*p) for p in pairs)
+    if is_tied and given.label_settles_at_once:
+        return rhythm.just_after(table)
+    if rhythm.has_periods(table, series) or (not is_tied and rhythm.comes_in_rounds(table)):
+        return rhythm.end_of_period(table, series)
+    return _by_stamp(table, given) or _by_label(table, given)  # its time is a copy of a parent's
 
 
 def _by_stamp(table: Table, given: Situation) -> ByParent | None:

@@ -32,7 +32,7 @@ class Rhythm:
         if kind == ValueKind.DATE:
             return Grain.DAYS
         if engine is None or kind.is_number:
-            return Grain.INSTANTS
+            return Grain.MIXED if kind == ValueKind.TEXT else Grain.INSTANTS
         time = engine.micros(f"r.{quote(ref.column)}", kind)
         hour = f"(({time} % {DAY} + {DAY}) % {DAY})"
         filled, midnights, times, hours, spread = engine.row(
@@ -59,26 +59,30 @@ class Rhythm:
         )
         are_tied, gaps = rows >= _SMALLEST_ROUND * times, _gaps(engine, table, ())
         if kind.is_number or not gaps:
-            return are_tied
+            return bool(are_tied)
         return median(gaps) >= (_SHORTEST_BREAK if are_tied else DAY - _HOUR)
 
-    def falls_on_rows(self, entity: Table, table: Table) -> bool:
-        """Whether the entity's times are those of the table's rows, and never lie between them."""
-        engine = self._reader(entity, table)
-        if engine is None or entity.time_column is None:
+    def falls_on_rows(self, table: Table, other: Table) -> bool:
+        """Whether the table's times are those of the other's rows, and never lie between them."""
+        engine = self._reader(table, other)
+        if engine is None or not (table.time_column and other.time_column):
             return False
-        own, theirs = engine.time_of(entity, "e"), engine.time_of(table, "r")
-        times = f"(SELECT DISTINCT {theirs} AS t FROM {engine.table(table.name)} AS r)"
+        own, theirs = engine.time_of(table, "e"), engine.time_of(other, "r")
+        times = f"(SELECT DISTINCT {theirs} AS t FROM {engine.table(other.name)} AS r)"
         within, on = engine.row(
-            f"SELECT COUNT(*), COUNT(s.t) FROM {engine.table(entity.name)} AS e "
+            f"SELECT COUNT(*), COUNT(s.t) FROM {engine.table(table.name)} AS e "
             f"CROSS JOIN (SELECT MIN(t) AS low, MAX(t) AS high FROM {times} AS s) AS span "
             f"LEFT JOIN {times} AS s ON s.t = {own} WHERE {own} BETWEEN span.low AND span.high"
         )
         return bool(on > _MOSTLY * within)
 
-    def is_regular(self, table: Table, series: tuple[str, ...]) -> bool:
+    def has_periods(self, table: Table, series: tuple[str, ...]) -> bool:
+        """Without rows, the names that raised the finding are believed."""
         engine = self._reader(table)
-        return bool(engine and _period(_gaps(engine, table, series)))
+        if engine is None:
+            return True
+        own = _gaps(engine, table, series)
+        return bool(own and (_period(own) or _period(_gaps(engine, table, ()))))
 
     def end_of_period(self, table: Table, series: tuple[str, ...]) -> NextPeriod | Moment | None:
         """When a row's period is over. To wait for its series' next row would tell of that row."""

@@ -5,7 +5,7 @@ from functools import cache
 
 from schemalint.engines.engine import Engine
 from schemalint.engines.sql import count_if, equal_on, quote
-from schemalint.model.schema import ColumnRef, ForeignKey, Table
+from schemalint.model.schema import ColumnRef, ForeignKey, Table, ValueKind
 from schemalint.repair.planning.crosstab import FEWEST_ROWS, MOSTLY, STRAY, Crosstab
 from schemalint.rules.catalogue import overwritten_state, post_timestamp
 from schemalint.rules.reasoning.reading import Reading
@@ -30,7 +30,7 @@ class Stamps:
             return None
         rows, text = f"{engine.table(table.name)} AS r", f"CAST(r.{quote(ref.column)} AS TEXT)"
         moves_on = self._reading.column_name(ref).has(Meaning.STATE, Meaning.AGGREGATE)
-        moves_on |= self._schema.column(ref).kind.is_time
+        moves_on |= self._is_time(ref)
         for stamp in stamps:
             cell = f"r.{quote(stamp)}"
             default = f"(SELECT MIN({text}) AS idle FROM {rows} WHERE {cell} IS NULL) AS d"
@@ -73,6 +73,10 @@ class Stamps:
     def is_overwritten(self, ref: ColumnRef) -> bool:
         return bool(self._reading.column_name(ref).saying(*_OVERWRITTEN, but_not=[Meaning.FIRST]))
 
+    def is_folded(self, ref: ColumnRef) -> bool:
+        by_lineage = any(d.column == ref and d.aggregates for d in self._schema.derivations)
+        return by_lineage or self._reading.column_name(ref).has(Meaning.AGGREGATE)
+
     def is_suspect(self, ref: ColumnRef) -> bool:
         """Whether the schema suggests a late cell, also beyond the reach of any task."""
         return any(rule.suspect(self._reading, ref) for rule in (post_timestamp, overwritten_state))
@@ -88,10 +92,16 @@ class Stamps:
     def _is_event(self, ref: ColumnRef, holds_years: bool = False) -> bool:
         """Whether it is the time of some step in its row's life, and no plan or update."""
         return (
-            (holds_years or self._schema.column(ref).kind.is_time)
+            (holds_years or self._is_time(ref))
             and ref.column not in self._schema.tables[ref.table].clocks
             and not (self._reading.column_name(ref).is_settled or self.is_overwritten(ref))
         )
+
+    def _is_time(self, ref: ColumnRef) -> bool:
+        """SQLite keeps times as text, and reads any other text as no time."""
+        kind = self._schema.column(ref).kind
+        is_text = kind == ValueKind.TEXT and self._schema.dialect == "sqlite"
+        return kind.is_time or (is_text and self._reading.is_time(ref))
 
     def _is_process(self, table: Table) -> bool:
         return self._reading.table_name(table.name).ends_with(Meaning.PROCESS)
@@ -127,11 +137,11 @@ class Stamps:
 
     def _is_followed(self, engine: Engine, table: Table, stamp: str) -> bool:
         """Whether another step in the row's life tends to come later."""
-        if not table.columns[stamp].kind.is_time:
+        if table.columns[stamp].kind.is_number:
             return False  # a year, which hides its row until the next
-        own = engine.micros(f"r.{quote(stamp)}")
+        own = engine.micros(f"r.{quote(stamp)}", table.columns[stamp].kind)
         for other in (r.column for r in table.refs if r.column != stamp and self._is_event(r)):
-            theirs = engine.micros(f"r.{quote(other)}")
+            theirs = engine.micros(f"r.{quote(other)}", table.columns[other].kind)
             both, later = engine.row(
                 f"SELECT COUNT({theirs} - {own}), {count_if(f'{theirs} > {own}')} "
                 f"FROM {engine.table(table.name)} AS r"
