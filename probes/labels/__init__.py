@@ -77,8 +77,9 @@ class Labels:
 
 def build_labels(engine: Engine, reach: Reach, seed: int) -> Labels:
     task = reach.task
+    stage = engine.stage_costly if isinstance(task.label, TableLabel) else engine.stage
     try:
-        candidates = engine.stage(candidate_rows(engine, reach))
+        candidates = stage(candidate_rows(engine, reach))
         outcome = _outcome(engine, reach)
         counted = ", ".join(count_if(f"outcome = {code}") for code in range(5))
         kept, immature, null, undated, unmatched = engine.row(
@@ -94,7 +95,7 @@ def build_labels(engine: Engine, reach: Reach, seed: int) -> Labels:
     usable = f"(SELECT * FROM {candidates} AS c WHERE {outcome} = 0)"
     coding = code_labels(engine, reach, usable, kept)
     split = choose_split(engine, reach, usable, seed)
-    relation = engine.stage(
+    relation = stage(
         f"SELECT entity_row, t, {coding.sql} AS y, {split.sql} AS split FROM {usable} AS u"
     )
     parts = engine.rows(

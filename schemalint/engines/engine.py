@@ -80,6 +80,10 @@ class Engine(ABC):
         """A query that will be read often, as a relation. Only a private engine stores it."""
         return f"({sql})"
 
+    def stage_costly(self, sql: str) -> str:
+        """As `stage`, for a query that may take any time. The relation needs an alias."""
+        return self.stage(sql)
+
     def standalone(self, sql: str) -> str:
         """Portable SQL as a user can run it, given only the tables under their names."""
         return self.native(self._expanded(sql))

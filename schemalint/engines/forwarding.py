@@ -41,6 +41,9 @@ class Forwarding(Engine):
     def stage(self, sql: str) -> str:
         return self._engine.stage(sql)
 
+    def stage_costly(self, sql: str) -> str:
+        return self._engine.stage_costly(sql)
+
     def standalone(self, sql: str) -> str:
         return self._engine.standalone(sql)
 

@@ -1,14 +1,14 @@
 """MySQL 8 and MariaDB 10.6 or later."""
 
-import json
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from contextlib import suppress
+from decimal import Decimal
 
 from sqlalchemy.exc import DBAPIError
 from sqlglot import exp
 
 from schemalint.engines.database import is_call
-from schemalint.engines.snapshot import SnapshotEngine
+from schemalint.engines.server import Numbers, ServerEngine
 from schemalint.engines.user_tables import refuse_unknown_calls
 
 _EPOCH = "CAST('1970-01-01' AS DATETIME(6))"
@@ -23,18 +23,18 @@ _HARMLESS_NAMES = """
 _HARMLESS = frozenset(_HARMLESS_NAMES.split())
 
 
-class MysqlEngine(SnapshotEngine):
+class MysqlEngine(ServerEngine):
     dialect = "mysql"
     _thread: int | None = None
 
-    def values(self, columns: Mapping[str, Sequence[int]]) -> str:
-        rows = json.dumps(list(zip(*columns.values(), strict=True)), separators=(",", ":"))
-        cells = ", ".join(f"`{name}` BIGINT PATH '$[{i}]'" for i, name in enumerate(columns))
-        # LIMIT makes the server store the rows once, with an index for the join.
-        return self._placeholder(
-            f"(SELECT * FROM JSON_TABLE('{rows}', '$[*]' COLUMNS ({cells})) AS given "
-            f"LIMIT {_ALL_ROWS})"
-        )
+    def _listed(self, columns: Mapping[str, Numbers]) -> str:
+        return _json_table(f"'{_json(columns)}'", columns)
+
+    def _kept(self, columns: Mapping[str, Numbers]) -> str:
+        """In a variable of the session, as a query may name them more often than a packet holds."""
+        variable = f"@schemalint_{len(self._definitions)}"
+        self._send(f"SET {variable} = '{_json(columns)}'")
+        return _json_table(variable, columns)
 
     def _begin(self) -> None:
         [(self._thread, version)] = self._send("SELECT CONNECTION_ID(), VERSION()")[1]
@@ -44,8 +44,11 @@ class MysqlEngine(SnapshotEngine):
             # Without hash joins, a key with no index is joined in quadratic time.
             settings += [f"max_statement_time = {self._seconds}", "join_cache_level = 4"]
             settings += ["join_buffer_size = 16777216", "join_buffer_space_limit = 67108864"]
-            # It would size the hash table by its guess of the rows, which is 40 for any JSON_TABLE.
-            settings += ["optimizer_switch = 'optimize_join_buffer_size=off'"]
+            # The first sizes a hash table by a guess of the rows, which is 40 for any JSON_TABLE.
+            # The second runs a subquery, with its hash joins, again for each outer row.
+            settings += [
+                "optimizer_switch = 'optimize_join_buffer_size=off,split_materialized=off'"
+            ]
         else:
             exact = "utf8mb4_0900_bin"
             settings += [f"max_execution_time = {round(self._seconds * 1000)}"]
@@ -75,6 +78,29 @@ class MysqlEngine(SnapshotEngine):
         if isinstance(node, exp.TryCast) and node.to.is_type("timestamptz"):
             return exp.Var(this=_time(self._text(node.this)))
         return node
+
+
+def _json(columns: Mapping[str, Numbers]) -> str:
+    rows = zip(*(column.texts() for column in columns.values()), strict=True)
+    return "[" + ",".join(f"[{','.join(row)}]" for row in rows) + "]"
+
+
+def _json_table(rows: str, columns: Mapping[str, Numbers]) -> str:
+    cells = ", ".join(
+        f"`{name}` {_type(column)} PATH '$[{place}]'"
+        for place, (name, column) in enumerate(columns.items())
+    )
+    # LIMIT makes the server store the rows once, with an index for the join.
+    return (
+        f"(SELECT * FROM JSON_TABLE({rows}, '$[*]' COLUMNS ({cells})) AS given LIMIT {_ALL_ROWS})"
+    )
+
+
+def _type(column: Numbers) -> str:
+    if column.type is Decimal:
+        scale = max(-value.as_tuple().exponent for value in column.values if value is not None)
+        return f"DECIMAL(65, {scale})"
+    return "DOUBLE" if column.type is float else "BIGINT"
 
 
 def _time(text: str) -> str:

@@ -1,17 +1,19 @@
 """PostgreSQL 14 or later."""
 
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
+from decimal import Decimal
 
 from sqlglot import exp
 
 from schemalint.engines.database import is_call
-from schemalint.engines.snapshot import SnapshotEngine
-from schemalint.engines.sql import SECOND
+from schemalint.engines.server import Numbers, ServerEngine
+from schemalint.engines.sql import SECOND, quote
 from schemalint.engines.user_tables import Place, refusal, refuse_unknown_calls
 from schemalint.model.schema import Table
 
 _LABEL = re.compile(r'(?<!\.)"label"')  # the probes' own column; a user's is always qualified
+_TYPES = {bool: "boolean", int: "bigint", float: "float8", Decimal: "numeric"}
 _QUERY_CANCELED = "57014"
 _ISO_DATE = r"'^\s*\d{4}-(0?[1-9]|1[0-2])-(0?[1-9]|[12]\d|3[01])([ T]\d.*)?\s*$'"
 # Built-in functions that depend on nothing but their arguments, and the time zone or locale.
@@ -25,13 +27,13 @@ _HEAPS = """
     WHERE relkind IN ('r', 'm') AND NOT relhassubclass"""
 
 
-class PostgresEngine(SnapshotEngine):
+class PostgresEngine(ServerEngine):
     dialect = "postgres"
 
-    def values(self, columns: Mapping[str, Sequence[int]]) -> str:
-        lists = (f"'{{{','.join(map(str, values))}}}'::bigint[]" for values in columns.values())
-        names = ", ".join(f'"{name}"' for name in columns)
-        return self._placeholder(f"(SELECT * FROM unnest({', '.join(lists)}) AS given({names}))")
+    def _listed(self, columns: Mapping[str, Numbers]) -> str:
+        lists = (f"'{{{','.join(c.texts())}}}'::{_TYPES[c.type]}[]" for c in columns.values())
+        names = ", ".join(map(quote, columns))
+        return f"(SELECT * FROM unnest({', '.join(lists)}) AS given({names}))"
 
     def _begin(self) -> None:
         self._send("SET TRANSACTION ISOLATION LEVEL REPEATABLE READ, READ ONLY")

@@ -47,6 +47,9 @@ class Sharing(Forwarding):
     def stage(self, sql: str) -> str:
         return self._once(self._engine.stage, sql, sys.getsizeof)
 
+    def stage_costly(self, sql: str) -> str:
+        return self._once(self._engine.stage_costly, sql, sys.getsizeof)
+
     def interrupt(self) -> None:
         """Later queries fail too."""
         self._is_interrupted = True

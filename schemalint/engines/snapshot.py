@@ -1,7 +1,7 @@
 """A user's own database, reached through SQLAlchemy and read in one read-only snapshot."""
 
 from abc import abstractmethod
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from decimal import Decimal
 from typing import Any
@@ -119,11 +119,16 @@ class SnapshotEngine(DatabaseEngine):
         return f"({self._text(self._adapt(tree))})"
 
     def _send(self, native: str) -> tuple[int, list[tuple[Any, ...]]]:
+        names, rows = self._fetch(native)
+        if any(Decimal in map(type, row) for row in rows):
+            return len(names), [tuple(map(_plain, row)) for row in rows]
+        return len(names), list(map(tuple, rows))
+
+    def _fetch(self, native: str) -> tuple[list[str], Sequence[Sequence[Any]]]:
+        """The names of the columns, and the rows as the driver gives them."""
         try:
             result = self._connection.exec_driver_sql(native)
-            if not result.returns_rows:
-                return 0, []
-            return len(result.keys()), [tuple(map(_plain, row)) for row in result]
+            return (list(result.keys()), result.all()) if result.returns_rows else ([], [])
         except KeyboardInterrupt:
             self._cancel()
             raise

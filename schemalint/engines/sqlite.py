@@ -49,9 +49,9 @@ class SqliteEngine(SnapshotEngine):
         self._without_rowid = {name for (name,) in listed}
         self._send("SELECT count(*) FROM sqlite_master")  # the first read takes the snapshot
 
-    def _send(self, native: str) -> tuple[int, list[tuple[Any, ...]]]:
+    def _fetch(self, native: str) -> tuple[list[str], Sequence[Sequence[Any]]]:
         self._deadline = time.monotonic() + self._seconds
-        return super()._send(native)
+        return super()._fetch(native)
 
     def _is_overdue(self) -> bool:
         return time.monotonic() > self._deadline

@@ -1,5 +1,6 @@
 """Each engine gives the answers that the same rows give as Parquet files."""
 
+import re
 from contextlib import closing
 from datetime import date, datetime
 
@@ -95,3 +96,29 @@ def test_a_url_comes_from_the_environment(tmp_path, monkeypatch):
     monkeypatch.setenv("SHOP", "hunter2")
     with pytest.raises(SourceError, match="SHOP does not hold a URL"):
         read_sources(["env:SHOP"], None)
+
+
+@pytest.mark.engines
+@pytest.mark.parametrize(
+    "label", ["n > 1", "n", "n * 1.50", "n / 3e0", "CASE WHEN n > 1 THEN n END"]
+)
+def test_a_costly_query_runs_once_on_a_server(server, label):
+    database = server.create("CREATE TABLE t (n INT)", "INSERT INTO t VALUES (1), (2), (-3)")
+    with closing(read_sources([server.url(database)], None).connect()) as engine:
+        query = engine.user_query(f"SELECT n, {label} AS label FROM t", None)
+        given = f"SELECT * FROM {query} AS q"
+        read = "SELECT n, label, CAST(label AS TEXT) FROM {} AS s ORDER BY n".format
+        staged = read(engine.stage_costly(given))
+        assert engine.rows(staged) == engine.rows(read(f"({given})"))
+        assert not re.search('["`]t["`]', engine.native(staged))
+        assert engine.standalone(staged) == engine.native(read(f"({given})"))
+
+
+@pytest.mark.engines
+def test_a_costly_query_of_text_stays_in_the_server(server):
+    database = server.create("CREATE TABLE t (v TEXT)", "INSERT INTO t VALUES ('it''s')")
+    with closing(read_sources([server.url(database)], None).connect()) as engine:
+        staged = engine.stage_costly(
+            f"SELECT * FROM {engine.user_query('SELECT v FROM t', None)} AS q"
+        )
+        assert engine.rows(f"SELECT v FROM {staged} AS s") == [("it's",)]

@@ -63,7 +63,7 @@ def compare(case: Case, first: str, second: str) -> str:
     if case.labels.type == TaskType.REGRESSION:
         old, new = f"CAST({old} AS DOUBLE)", f"CAST({new} AS DOUBLE)"
         differs = f"{old} <> {new} AND ABS({old} - {new}) > {_ROUNDING} * (1 + ABS({old}))"
-    return case.engine.stage(
+    return case.engine.stage_costly(
         f"SELECT split, entity_row, t, {count_if('side = 0')} AS was, "
         f"{count_if('side = 1')} AS now, {differs} AS relabelled FROM ({sides}) AS sides "
         "WHERE label IS NOT NULL AND t IS NOT NULL GROUP BY split, entity_row, t"
