@@ -24,7 +24,7 @@ def _verify_primary_key(engine: Engine, schema: Schema, table: Table) -> list[Sk
     columns = [quote(column) for column in table.primary_key]
     blank = " OR ".join(f"{column} IS NULL" for column in columns)
     faulty = engine.rows(
-        f"SELECT 1 FROM {engine.table(table.name)} GROUP BY {', '.join(columns)} "
+        f"SELECT 1 FROM {engine.table(table.name)} AS r GROUP BY {', '.join(columns)} "
         f"HAVING COUNT(*) > 1 OR {blank} LIMIT 1"
     )
     if not faulty:
