@@ -49,3 +49,7 @@ def test_the_flights_leak_what_happened_and_not_the_timetable(tmp_path):
     found = flagged(audit_example("flights", tmp_path), "arrival-delay")
     assert "flights.arr_time" in found
     assert not found & {"flights.sched_arr_time", "flights.sched_dep_time", "flights.distance"}
+
+
+def test_each_finding_points_at_its_own_column(shop):
+    assert all(leak.columns[0].column in leak.location.excerpt for leak in shop.leaks)

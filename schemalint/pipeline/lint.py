@@ -36,8 +36,12 @@ def lint_task(project: Project, task: Task, selection: Selection) -> TaskOutcome
 
 
 def placed(project: Project, finding: Finding) -> Finding:
-    """A fault in the label, or in a source with no lines, points at the task in the config."""
-    if finding.location and finding.remedy.action != Action.FIX_LABEL:
-        return finding
+    """A finding points at its first column, which merging may have changed.
+
+    A fault in the label, or in a source with no lines, points at the task in the config.
+    """
+    own = project.source.schema.column(finding.columns[0]).location if finding.columns else None
+    if (own or finding.location) and finding.remedy.action != Action.FIX_LABEL:
+        return replace(finding, location=own or finding.location)
     place = project.config.task_locations.get(finding.task or "")
     return replace(finding, location=place or finding.location)

@@ -10,7 +10,7 @@ from schemalint.errors import ConfigError, suggestion
 from schemalint.model.finding import Action, Finding, Severity
 from schemalint.model.report import ConfigPatch, HiddenFinding, Report, Stage
 from schemalint.model.schema import Skipped
-from schemalint.pipeline.lint import TaskOutcome
+from schemalint.pipeline.lint import TaskOutcome, placed
 from schemalint.pipeline.manuals import rule_names, with_proofs
 from schemalint.project import FilePath, Names, Project, ProjectOptions, several
 from schemalint.rules import survey
@@ -66,7 +66,11 @@ class Triage:
     def report(self, command: str, outcomes: Sequence[TaskOutcome]) -> Report:
         project, options = self._project, self._options
         skipped = [*self._schema.skipped, *(item for each in outcomes for item in each.skipped)]
-        findings = [f for outcome in outcomes for f in verdict.worst_first(outcome.findings)]
+        findings = [
+            placed(project, finding)
+            for outcome in outcomes
+            for finding in verdict.worst_first(outcome.findings)
+        ]
         overview = None if outcomes else survey(self._schema, project.vocabulary)
         if overview:
             skipped.append(Skipped("leaks", "there is no task; give --target TABLE.COLUMN"))
