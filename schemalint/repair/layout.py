@@ -13,6 +13,7 @@ from schemalint.model.schema import (
     ForeignKey,
     Schema,
     Table,
+    TableKind,
     ValueKind,
 )
 from schemalint.model.task import Task
@@ -20,6 +21,8 @@ from schemalint.repair.keys import Origin, key_origins
 from schemalint.repair.naming import link_name, plain, unique
 from schemalint.repair.needs import label_needs
 from schemalint.repair.plan import Addition, History, OtherColumn, Plan
+
+_VIEW_PREFIX = "pit_"
 
 
 class Form(Enum):
@@ -49,7 +52,8 @@ class Layout:
 
         tables, columns = self._kept()
         for table in tables:
-            self.names[table.name] = self._fresh(table.name) if form == Form.VIEWS else table.name
+            is_renamed = form == Form.VIEWS and not self._is_sound_view(table, columns)
+            self.names[table.name] = self._fresh(table.name) if is_renamed else table.name
         for table in tables:
             self._add_table(
                 table, [c for c in table.columns if ColumnRef(table.name, c) in columns]
@@ -143,6 +147,15 @@ class Layout:
             t for t in tables if t.name not in spare and (t.has_rows or self.form == Form.VIEWS)
         ]
         return tables, columns - leaks
+
+    def _is_sound_view(self, table: Table, columns: set[ColumnRef]) -> bool:
+        """Whether it is an earlier repair's view, with nothing left to change."""
+        return (
+            table.kind == TableKind.VIEW
+            and table.name.startswith(_VIEW_PREFIX)
+            and table.name not in self.plan.clocks
+            and all(ref in columns and not self.renumbered_origins(ref) for ref in table.refs)
+        )
 
     def _add_table(self, origin: Table, columns: list[str]) -> None:
         cells = {name: name for name in columns}
@@ -239,7 +252,7 @@ class Layout:
             ]
 
     def _fresh(self, name: str) -> str:
-        prefix = "pit_" if self.form == Form.VIEWS else ""
+        prefix = _VIEW_PREFIX if self.form == Form.VIEWS else ""
         return unique(prefix + plain(name), [*self.source.tables, *self.names.values()])
 
 

@@ -26,7 +26,8 @@ class Table(NamedTuple):
 def repair_headline(repair: Repair) -> str:
     found, left = len(repair.before.leaks), len(repair.after.leaks)
     before = f"{counted(found, 'leak')} before" if found else "No leak found before"
-    return f"Wrote {repair.output}. {before}, and {f'{left:,}' if left else 'none found'} after."
+    after = f"{left:,}" if left else "none found"
+    return f"Wrote the repair to {repair.output}. {before}, and {after} after."
 
 
 def render_repair(repair: Repair, page: Page) -> str:
@@ -42,9 +43,9 @@ def render_repair(repair: Repair, page: Page) -> str:
     page.heading("Before and after")
     headers, rows = comparison(repair)
     page.table(headers, rows)
-    if repair.after.failures:
+    if repair.after.leaks:
         page.heading("Left for you")
-        for finding in repair.after.failures:
+        for finding in repair.after.leaks:
             severity = (str(finding.severity), SEVERITY_STYLES[finding.severity])
             page.line(severity, f" {finding.task}: {subject(finding, _MOST_NAMES)}", indent=INDENT)
             page.line(f"{finding.message} {finding.remedy.text}", indent=2 * INDENT)

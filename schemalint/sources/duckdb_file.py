@@ -30,15 +30,23 @@ def read_duckdb(path: Path) -> tuple[Schema, DuckDBEngine]:
         raise SourceError(f"{path} has no tables. Check that it is the right file.")
     for name, table in schema.tables.items():
         columns = [quote(column) for column in table.columns]
+        cells = [_cell(column) for column in table.columns.values()]
         number = "rowid"
         if table.kind is TableKind.VIEW or "rowid" in map(str.lower, table.columns):
             number = f"ROW_NUMBER() OVER (ORDER BY {', '.join(columns)})"
         try:
-            engine.add_table(name, columns, ".".join(map(quote, (_FILE, *places[name]))), number)
+            engine.add_table(name, cells, ".".join(map(quote, (_FILE, *places[name]))), number)
         except QueryError as error:  # a view of other files
             table.has_rows = False
             schema.skipped.append(Skipped(f"the rows of {name}", str(error).partition("\n")[0]))
     return schema, engine
+
+
+def _cell(column: Column) -> str:
+    """DuckDB has few functions for the type in which pandas stores a zoned time."""
+    name = quote(column.name)
+    is_zoned = column.declared_type.upper() == "TIMESTAMPTZ_NS"
+    return f"CAST({name} AS TIMESTAMPTZ) AS {name}" if is_zoned else name
 
 
 def _catalog(engine: DuckDBEngine) -> Catalog:
@@ -60,4 +68,5 @@ def _catalog(engine: DuckDBEngine) -> Catalog:
             if (column := relation.find(name)) is None:
                 relation.columns.append(column := Column(name))
             column.kind, column.comment = value_kind(declared or ""), comment or ""
+            column.declared_type = declared or column.declared_type
     return catalog

@@ -1,10 +1,12 @@
 import tomllib
 
+import pandas as pd
 import pytest
 
 import schemalint
 from tests.engines.servers import PASSWORD
 from tests.repair.shop import assert_history_is_as_of, build_shop, load_shop, run_script
+from tests.repair.worlds import heats, treatments
 
 pytestmark = pytest.mark.engines
 
@@ -69,3 +71,21 @@ def test_views_from_ddl_spell_names_as_postgres_stores_them(postgres, tmp_path):
         database=postgres.create(),
     )
     assert rows == [("2024-03-02 23:59:59",)]
+
+
+def test_new_keys_and_masks_over_tables_that_declare_no_key(server, tmp_path):
+    database = server.create()
+    with server.admin(database) as connection:
+        for name, rows in heats("place").items():
+            pd.DataFrame(rows).to_sql(name, connection, index=False, method="multi")
+    options = {"target": "runs.place", "model": False, "isolated": True}
+    repair = schemalint.fix(server.url(database), output=tmp_path / "v", **options)
+    repair.assert_clean()
+    assert treatments(repair) == {"runs.points": "mask", "runs.id": "renumber"}
+    with server.admin(database) as connection:
+        run_script((repair.output / "views.sql").read_text(), connection)
+    assert server.run(
+        "SELECT count(*) FROM pit_runs r JOIN pit_runs_outcome o ON o.run_id = r.id "
+        "WHERE o.points = 100 - r.place * r.place AND o.known_at > r.created_at",
+        database=database,
+    ) == [(1200,)]

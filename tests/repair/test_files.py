@@ -120,3 +120,15 @@ def test_a_table_name_cannot_lead_out_of_the_folder(tmp_path):
             {"t": frame, "../u": frame}, target="t.y", output=tmp_path / "out", model=False
         )
     assert not list(tmp_path.iterdir())
+
+
+def test_an_audit_of_the_repair_that_fails_says_so_and_leaves_nothing(tmp_path):
+    def refuse(doing, done):
+        if doing.startswith("the repair"):
+            raise schemalint.SourceError("The disk is gone.")
+
+    source = save(tmp_path / "t.csv", [HEADER, *rows()])
+    (output := tmp_path / "out").mkdir()
+    with pytest.raises(schemalint.SchemalintError, match=r"nothing was written\. The disk"):
+        schemalint.fix(source, target="t.y", output=output, model=False, progress=refuse)
+    assert not list(output.iterdir())

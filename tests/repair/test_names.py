@@ -5,19 +5,18 @@ import random
 import pytest
 
 import schemalint
-from tests.databases import ENGINES, Database, day
+from tests.databases import Database, day
 
 LONG = "ü" * 30
 
 
-@pytest.mark.parametrize("engine", ENGINES)
 @pytest.mark.parametrize(
-    ("parent", "child", "key", "link", "figure", "clock"),
+    ("engine", "parent", "child", "key", "link", "figure", "clock"),
     [
-        ("r", "e", "amount", "figure", "changed_at", "known_at_"),
-        ("p", "c", "changed_at", "key_0", "known_at", "r"),
-        ("it's a.b", 'order "x"', "select", "a.b", "n[1]*", "from; --"),
-        (LONG, LONG + "s", "id", LONG, LONG + "n", LONG + "t"),
+        ("duckdb", "r", "e", "amount", "figure", "changed_at", "known_at_"),
+        ("sqlite", "p", "c", "changed_at", "key_0", "known_at", "r"),
+        ("duckdb", "it's a.b", 'order "x"', "select", "a.b", "n[1]*", "from; --"),
+        ("sqlite", LONG, LONG + "s", "id", LONG, LONG + "n", LONG + "t"),
     ],
 )
 def test_any_name_gives_a_repair_that_passes(

@@ -171,3 +171,15 @@ def test_a_child_with_no_hour_counts_from_the_end_of_its_day_even_out_of_reach(t
     repair = fixed(tmp_path, frames, target="posts.y", config={"tables": CLOCKS}, hops=1)
     assert set(written(repair, "users_n_history").known_at.dt.hour) == {23}
     assert "Out of reach for posts.y with hops = 1" in str(repair)
+
+
+def test_a_files_dates_end_in_its_own_zone(tmp_path):
+    frames = parcels(random.Random(0))
+    frame = pd.DataFrame(frames["parcels"])[["id", "depot_id", "created_at", "shipped_at", "heavy"]]
+    frame["shipped_at"] = frame.shipped_at.dt.strftime("%Y-%m-%d")
+    frame["created_at"] = frame.created_at.astype(str)
+    config = {"csv": {"time_zone": "America/Los_Angeles"}}
+    repair = fixed(tmp_path, frames | {"parcels": frame}, target="parcels.heavy", config=config)
+    shipped = written(repair, "parcels_shipped_at")
+    local = shipped.known_at.dt.tz_convert("America/Los_Angeles")
+    assert local.dt.hour.eq(23).mean() > 0.98  # all but the days on which the clocks change

@@ -1,13 +1,18 @@
+import random
+import sqlite3
 import tomllib
+from contextlib import closing
 from pathlib import Path
 
 import duckdb
+import pandas as pd
 import pytest
 import sqlglot
 from sqlglot import exp
 
 import schemalint
 from tests.repair.shop import TABLES
+from tests.repair.worlds import parcels
 
 CASES = sorted((Path(__file__).parents[2] / "benchmarks/static_cases").iterdir())
 
@@ -50,3 +55,37 @@ def test_views_run_in_a_duckdb_file_with_a_schema_of_its_own(shop, tmp_path):
         ).fetchall()
     assert moved == returns > 0
     schemalint.audit(config=repair.output / "schemalint.toml", model=False).assert_clean()
+
+
+def test_a_duckdb_file_may_hold_the_zoned_times_of_pandas(tmp_path):
+    frame = pd.DataFrame(parcels(random.Random(0))["parcels"])
+    for name in (name for name in frame if name.endswith("_at")):
+        frame[name] = frame[name].dt.tz_localize("Asia/Tokyo").dt.as_unit("ns")
+    frame.to_parquet(tmp_path / "parcels.parquet")
+    with duckdb.connect(path := tmp_path / "parcels.duckdb") as database:
+        database.execute(f"CREATE TABLE parcels AS FROM '{tmp_path}/parcels.parquet'")
+        database.execute("CREATE TABLE depots AS SELECT DISTINCT depot_id AS id FROM parcels")
+    options = {"target": "parcels.heavy", "model": False, "isolated": True}
+    repair = schemalint.fix(path, output=tmp_path / "out", **options)
+    repair.assert_clean()
+    with duckdb.connect(path) as database:
+        database.execute((repair.output / "views.sql").read_text())
+        shipped = database.sql("SELECT count(known_at) FROM pit_parcels_shipped_at").fetchall()
+    assert shipped == [(frame.shipped_at.count(),)]
+
+
+def test_sqlites_text_stamps_are_delayed_and_a_second_fix_adds_no_view(tmp_path):
+    ddl = """
+        CREATE TABLE buyers (id INTEGER PRIMARY KEY);
+        CREATE TABLE orders (id INTEGER PRIMARY KEY, buyer_id INTEGER REFERENCES buyers,
+            created_at TEXT NOT NULL, shipped_at TEXT, gift INTEGER);"""
+    (path := tmp_path / "schema.sql").write_text(ddl)
+    first = schemalint.fix(path, dialect="sqlite", target="orders.gift", output=tmp_path / "a")
+    with closing(sqlite3.connect(":memory:")) as database:
+        database.executescript(ddl + (first.output / "views.sql").read_text())
+        database.execute("INSERT INTO orders VALUES (1, 1, '2024-03-01T10:00', '2024-03-02', 0)")
+        known = database.execute("SELECT known_at FROM pit_orders_shipped_at").fetchall()
+    assert known == [("2024-03-02 23:59:59.000",)]
+    second = schemalint.fix(config=first.output / "schemalint.toml", output=tmp_path / "b")
+    second.assert_clean()
+    assert "CREATE" not in (second.output / "views.sql").read_text()

@@ -54,7 +54,11 @@ class ViewsOutput(Output):
         self._layout, self._queries = layout, views.view_queries(layout, self.seed)
         top = self._top(self._sources) | {
             "dialect": self.source.schema.dialect if self._is_ddl else None,
-            "unread": [name for name in layout.source.tables if name in layout.names],
+            "unread": [
+                name
+                for name in layout.source.tables
+                if name not in layout.shapes and name in layout.names
+            ],
         }
         text = config.config_text(layout, self.project.config, top, excused=excused)
         script = views.views_script(layout, self._queries)

@@ -59,6 +59,8 @@ class Spelling:
 
     def time(self, cell: str, column: Column) -> str:
         """A cell as a time that the other methods take."""
+        if column.declared_type == "TIMESTAMPTZ_NS":  # DuckDB's, to which nothing can be added
+            return f"CAST({cell} AS TIMESTAMPTZ)"
         if column.kind == ValueKind.TIMESTAMP or column.kind.is_number:
             return cell
         return self._translated("CAST(x AS DATETIME)", cell)

@@ -3,7 +3,7 @@
 from dataclasses import replace
 
 from schemalint.engines.engine import ROW, Engine
-from schemalint.engines.sql import quote, scramble
+from schemalint.engines.sql import literal, quote, scramble
 from schemalint.model.schema import Column, Schema, Table, ValueKind, match_name
 from schemalint.repair.layout import Form, Layout, Shape
 from schemalint.repair.plan import History
@@ -19,8 +19,15 @@ _ROWS_COMPARED = 100_000
 class FileSpelling(Spelling):
     """A file's table has the name that it is shown by, whatever schema its DDL puts it in."""
 
-    def __init__(self) -> None:
+    def __init__(self, zone: str | None = None) -> None:
         super().__init__("duckdb")
+        self._zone = zone
+
+    def time(self, cell: str, column: Column) -> str:
+        """A day begins and ends in the files' own zone."""
+        time = super().time(cell, column)
+        is_local = self._zone and column.kind == ValueKind.DATE
+        return f"timezone({literal(self._zone or '')}, {time})" if is_local else time
 
     def table(self, table: Table) -> str:
         return quote(table.name)
@@ -35,8 +42,9 @@ class FileRows:
         is_whole = set(select.cells) == set(select.copied) == set(shape.origin.columns)
         return is_whole and not shape.addition and not self._order_leaks(shape, layout)
 
-    def sql(self, shape: Shape, layout: Layout, csv: CsvSettings | None = None) -> str:
-        select, stored = self._select(shape, layout), self._stored.tables[shape.origin.name]
+    def sql(self, shape: Shape, layout: Layout, csv: CsvSettings | None, mark: str = ".") -> str:
+        """`mark` is the decimal mark of the numbers that are computed."""
+        select, stored = self._select(shape, layout, csv), self._stored.tables[shape.origin.name]
         cells, rows = {}, select.rows
         for name, cell in select.cells.items():
             if name in select.copied:
@@ -46,7 +54,7 @@ class FileRows:
             elif name in shape.table.key_columns or not isinstance(shape.addition, History):
                 cells[name] = cell
             else:
-                cells[name] = _figure(cell, shape.table.columns[name], csv)
+                cells[name] = _figure(cell, shape.table.columns[name], mark)
         if not isinstance(shape.addition, History):
             rows += f" JOIN {self._numbered(as_stored(stored.name))} x ON x.{ROW} = r.{ROW}"
         if shape.addition is None:  # in the file's order and letter case, which DDL may not share
@@ -55,8 +63,8 @@ class FileRows:
         sql = replace(select, cells=cells, rows=rows).sql(FileSpelling())
         return f"{sql} ORDER BY {', '.join(self._order(select, shape, layout))}"
 
-    def _select(self, shape: Shape, layout: Layout) -> Select:
-        queries = Queries(layout, FileSpelling(), self._seed)
+    def _select(self, shape: Shape, layout: Layout, csv: CsvSettings | None = None) -> Select:
+        queries = Queries(layout, FileSpelling(csv.time_zone if csv else None), self._seed)
         return queries.select(shape, self._numbered(shape.origin.name))
 
     def _numbered(self, table: str) -> str:
@@ -103,7 +111,7 @@ class FileRows:
         return "TIMESTAMP_NS" if layout.form == Form.DATASET else "TIMESTAMP"
 
 
-def _figure(cell: str, column: Column, csv: CsvSettings | None) -> str:
+def _figure(cell: str, column: Column, mark: str) -> str:
     """A recomputed value in the type of the column that it replaces."""
     if column.kind == ValueKind.BOOLEAN:
         return f"CAST({cell} AS BOOLEAN)"
@@ -112,4 +120,4 @@ def _figure(cell: str, column: Column, csv: CsvSettings | None) -> str:
     if column.kind != ValueKind.DECIMAL:
         return cell
     number = f"CAST({cell} AS DOUBLE)"
-    return f"REPLACE(CAST({number} AS TEXT), '.', ',')" if csv and csv.decimal == "," else number
+    return f"REPLACE(CAST({number} AS TEXT), '.', ',')" if mark == "," else number

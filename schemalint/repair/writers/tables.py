@@ -7,6 +7,7 @@ from dataclasses import replace
 from pathlib import Path
 
 from schemalint.engines.sql import literal, quote
+from schemalint.errors import QueryError
 from schemalint.model.schema import Table, match_name
 from schemalint.repair.layout import Layout, Shape
 from schemalint.repair.plan import History
@@ -44,10 +45,11 @@ class TableWriter:
             self.copy(first, path)
             return path, settings
         if is_parquet(first):
-            self.save(self._rows.sql(shape, layout), path, self._parquet_options(first))
+            self.save(self._rows.sql(shape, layout, settings), path, self._parquet_options(first))
         else:
             assert settings  # only a data set has none, and it holds Parquet
-            self.save(self._rows.sql(shape, layout, settings), path, _csv_options(first, settings))
+            rows = self._rows.sql(shape, layout, settings, settings.decimal or ".")
+            self.save(rows, path, _csv_options(first, settings))
             if shape.addition is None:
                 self._set_aside_misfits(shape.origin, path)
         return path, settings and _rewritten(settings, shape)
@@ -59,7 +61,12 @@ class TableWriter:
     def save(self, sql: str, path: Path, options: str) -> None:
         statement = f"COPY ({sql}) TO {literal(str(path))} ({options})"
         if self._is_due(path, statement):
-            self.engine.rows(statement)
+            try:
+                self.engine.rows(statement)
+            except QueryError as error:
+                if str(error).startswith("IO Error"):  # such as a full disk
+                    raise OSError(str(error).rpartition(": ")[2]) from error
+                raise
 
     def _is_due(self, path: Path, recipe: str) -> bool:
         is_done = self._written.get(path) == recipe and path.exists()

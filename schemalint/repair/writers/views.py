@@ -20,7 +20,8 @@ _HEADER = """\
 def view_queries(layout: Layout, seed: int) -> dict[str, str]:
     spelling = Spelling.of(layout.source)
     queries = Queries(layout, spelling, seed)
-    return {name: queries.select(shape).sql(spelling) for name, shape in layout.shapes.items()}
+    new = (shape for name, shape in layout.shapes.items() if name not in layout.source.tables)
+    return {shape.table.name: queries.select(shape).sql(spelling) for shape in new}
 
 
 def views_script(layout: Layout, queries: Mapping[str, str]) -> str:
