@@ -1,7 +1,8 @@
 """The default head: ridge on fixed nonlinear features of each dimension."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
+from itertools import islice
 from typing import Protocol
 
 import numpy as np
@@ -14,6 +15,7 @@ from schemalint.probes.model.ridge import Ridge
 # By hops. Farther rows bring many more features and, as a rule, less signal in each.
 _PENALTIES = (10.0, 200.0, 2000.0)
 _MOST_FEATURES = 3000  # a fit takes cubic time in them
+_FITS_AT_ONCE = 64
 _MIN_VARYING_ROWS = 3
 _NEAR_KNOTS = (0.05, 0.2, 0.4, 0.6, 0.8, 0.95)
 _FAR_KNOTS = (0.25, 0.75)
@@ -119,6 +121,12 @@ class RidgeHead:
             return outputs - self._query @ nulled + self._when_null @ nulled
 
         return predict
+
+    def without_each(self, absences: Iterable[Tensor]) -> Iterator[Tensor]:
+        """The outputs of many fits. Predicting for several at once reads the features once."""
+        fits = (self._ridge.weights(absent[self._dimension_of]) for absent in absences)
+        while batch := list(islice(fits, _FITS_AT_ONCE)):
+            yield from self._ridge.predict(self._query, torch.cat(batch, 1)).chunk(len(batch), 1)
 
 
 def learn_ridge(values: Tensor, targets: Tensor) -> Callable[[Tensor], Tensor]:

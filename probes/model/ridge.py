@@ -35,7 +35,9 @@ class Ridge:
         return weights
 
     def predict(self, features: Tensor, weights: Tensor) -> Tensor:
-        return features @ weights + (self.intercept - self.centre @ weights)
+        """The weights of several fits may stand side by side."""
+        intercepts = self.intercept.repeat(weights.shape[1] // len(self.intercept))
+        return features @ weights + (intercepts - self.centre @ weights)
 
     @lazy
     def _solution(self) -> tuple[Tensor, Tensor]:
