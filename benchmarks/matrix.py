@@ -1,6 +1,7 @@
 """Time every command on every kind of source, small and large, against a floor.
 
-python benchmarks/matrix.py [--source NAME ...] [--command NAME ...] [--size small|large] [--cpu]
+python benchmarks/matrix.py [--source NAME ...] [--command NAME ...] [--size small|large]
+                            [--all] [--cpu]
 """
 
 import argparse
@@ -25,7 +26,9 @@ from timing import timed_python
 from tests.engines.servers import running
 
 FLOORS = Path(__file__).resolve().with_name("floors.py")
+SIZES = ("small", "large")
 TABLES, ROWS, FEWER_ROWS = (10, 500), (20_000, 2_000_000), (20_000, 200_000)
+_OTHER_READERS = ("csv-us", "parquet-us", "polars", "arrow")
 _CONFIG, _REPAIR = "forecast.toml", "repair"
 
 
@@ -84,6 +87,15 @@ def arguments_for(name: str, kind: Kind, source: str) -> list[object] | None:
     return ["-m", "schemalint", command, source, *flags]
 
 
+def is_repeat(source: str, size: str, command: str) -> bool:
+    """Whether the cell is left to --all: it takes long, and its work is timed in others."""
+    if source == "spark":
+        return command not in ("check", "rows")
+    if size == "large" and source in _OTHER_READERS:
+        return command != "rows"
+    return size == "large" and KINDS[source].sizes != TABLES and command in ("init", "html")
+
+
 def seconds(arguments: list[object], options: argparse.Namespace, cpu: bool) -> float | None:
     """None for a run that was stopped at the timeout."""
     shutil.rmtree(_REPAIR, ignore_errors=True)
@@ -101,14 +113,20 @@ def cell(time: float | None, floor: float | None, timeout: float) -> str:
     return f"{shown} ({time / floor:.1f}x)" if floor else shown
 
 
-def cells(kind: Kind, source: str, options: argparse.Namespace) -> Iterator[str]:
+def cells(
+    kind: Kind, source: str, left_out: set[str], options: argparse.Namespace
+) -> Iterator[str]:
     # What a server or a JVM spends is not among the command's own CPU seconds.
     cpu = options.cpu and not kind.server and kind.floor != "spark"
     floor = seconds([FLOORS, kind.floor, source], options, cpu)
     yield cell(floor, None, options.timeout)
     for name in options.command:
-        arguments = arguments_for(name, kind, source)
-        yield cell(seconds(arguments, options, cpu), floor, options.timeout) if arguments else ""
+        if not (arguments := arguments_for(name, kind, source)):
+            yield ""
+        elif name in left_out:
+            yield "-"
+        else:
+            yield cell(seconds(arguments, options, cpu), floor, options.timeout)
 
 
 def print_row(*texts: str) -> None:
@@ -122,19 +140,20 @@ def print_header(*names: str) -> None:
 
 def time_kind(name: str, options: argparse.Namespace) -> None:
     kind = KINDS[name]
-    sizes = [
-        n for n, size in zip(kind.sizes, ("small", "large"), strict=False) if size in options.size
-    ]
+    counts = {size: n for size, n in zip(SIZES, kind.sizes, strict=False) if size in options.size}
+    unit = "tables" if kind.sizes == TABLES else "rows"
     with ExitStack() as stack:
         build = kind.write
-        if kind.server and sizes:
+        if kind.server:
             build = partial(build, server=stack.enter_context(running(kind.server)))
-        for size in sizes:
+        for size, count in counts.items():
+            left_out = {
+                each for each in COMMANDS if not options.all and is_repeat(name, size, each)
+            }
             with TemporaryDirectory() as folder, chdir(folder):
-                source = build(size, Path(folder))
+                source = build(count, Path(folder))
                 Path(_CONFIG).write_text(f"version = 1\n{FORECAST}")
-                unit = "tables" if kind.sizes == TABLES else "rows"
-                print_row(name, f"{size:,} {unit}", *cells(kind, source, options))
+                print_row(name, f"{count:,} {unit}", *cells(kind, source, left_out, options))
 
 
 def time_without_source(options: argparse.Namespace) -> None:
@@ -147,12 +166,13 @@ def time_without_source(options: argparse.Namespace) -> None:
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    sources, sizes = ["none", *KINDS], ["small", "large"]
+    sources = ["none", *KINDS]
     parser.add_argument("--source", nargs="+", choices=sources, default=sources)
     parser.add_argument("--command", nargs="+", choices=COMMANDS, default=list(COMMANDS))
-    parser.add_argument("--size", nargs="+", choices=sizes, default=sizes)
+    parser.add_argument("--size", nargs="+", choices=SIZES, default=SIZES)
     parser.add_argument("--timeout", type=float, default=60, help="seconds for each cell")
     parser.add_argument("--cpu", action="store_true", help="CPU seconds, for a busy machine")
+    parser.add_argument("--all", action="store_true", help="leave out no cell")
     options = parser.parse_args()
     if "none" in options.source:
         time_without_source(options)
