@@ -266,3 +266,11 @@ def test_directives(read):
 def test_tsql_descriptions_are_comments(read):
     call = "EXEC sys.sp_addextendedproperty N'MS_Description', N'it''s net', N'SCHEMA', [dbo], N'TABLE', [t], N'COLUMN', [a]"
     assert read(T + call, "tsql").tables["t"].columns["a"].comment == "it's net"
+
+
+def test_many_half_closed_comments_are_refused(tmp_path):
+    path = tmp_path / "schema.sql"
+    path.write_text("/* a /* b */ CREATE TABLE t (a int);\n" * 200)
+    with pytest.raises(SourceError, match="never closed"):
+        read_ddl([path], "postgres")
+    assert list(read_ddl([path], "mysql").tables) == ["t"]

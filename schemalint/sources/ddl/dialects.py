@@ -11,6 +11,7 @@ from schemalint.errors import ConfigError, suggestion
 _ALIASES = {"postgresql": "postgres", "mariadb": "mysql", "mssql": "tsql", "sqlserver": "tsql"}
 _BACKSLASH_ESCAPES = {"mysql", "bigquery", "snowflake", "spark", "databricks", "hive", "clickhouse"}
 DOLLAR_QUOTES = {"postgres", "redshift", "snowflake", "duckdb", "databricks"}
+NESTED_COMMENTS = {"postgres", "tsql"}
 DOLLAR_TAG = r"(?<![\w$])\$(?:[^\W\d]\w*)?\$"
 _SAMPLE_LENGTH = 50_000
 
@@ -63,7 +64,7 @@ def infer_dialect(texts: Sequence[str]) -> str:
 def lexicon(dialect: str) -> re.Pattern[str]:
     """Matches each comment (as the group `comment`), string and quoted name."""
     comments = [r"--[^\n]*", r"/\*[\s\S]*?\*/"]
-    if dialect in ("postgres", "tsql"):  # these let comments nest
+    if dialect in NESTED_COMMENTS:
         comments.insert(0, r"/\*(?:[^*/]++|/\*[\s\S]*?(?:\*/|\Z)|\*(?!/)|/)*+\*/")
     if dialect in ("mysql", "bigquery"):
         comments.append(r"#[^\n]*")

@@ -3,11 +3,12 @@
 import re
 from collections.abc import Iterator
 from functools import cache
+from itertools import islice
 from typing import NamedTuple
 
 from schemalint import limits
 from schemalint.errors import SourceError
-from schemalint.sources.ddl.dialects import DOLLAR_QUOTES, DOLLAR_TAG, lexicon
+from schemalint.sources.ddl.dialects import DOLLAR_QUOTES, DOLLAR_TAG, NESTED_COMMENTS, lexicon
 from schemalint.sources.ddl.script import Script
 
 _FLAGS = re.IGNORECASE | re.MULTILINE
@@ -47,6 +48,8 @@ class Statement(NamedTuple):
 
 def split(script: Script) -> Iterator[Statement]:
     text, dialect = effective_text(script), script.dialect
+    if dialect in NESTED_COMMENTS and _has_many_half_closed(text, dialect):
+        raise _never_closed(script)
     has_batches = dialect in ("tsql", "oracle") and bool(re.search(_BATCH_END, text, _FLAGS))
     position, delimiter, unclosed = 0, ";", 0
     while (position := skip_space(text, position, dialect)) < len(text):
@@ -70,12 +73,29 @@ def split(script: Script) -> Iterator[Statement]:
             watched = r"^CREATE\s+(?:TABLE|VIEW)\b(?!\s*,|\s+TO\b)"
         statement, position = _scan(text, position, _marks(dialect, terminator, watched))
         if (unclosed := unclosed + statement.unclosed) > limits.UNCLOSED_QUOTES:
-            raise SourceError(
-                f"{script.path} has over {limits.UNCLOSED_QUOTES} quotes, comments or blocks that "
-                f"are never closed, read as {dialect} SQL. Name its dialect with --dialect."
-            )
+            raise _never_closed(script)
         if statement.text:
             yield statement
+
+
+def _has_many_half_closed(text: str, dialect: str) -> bool:
+    """`/* a /* b */` passes for a comment, but only after a search to the end of the text."""
+    if _left_open(text) <= limits.UNCLOSED_QUOTES:
+        return False
+    comments = (token["comment"] or "" for token in lexicon(dialect).finditer(text))
+    half_closed = (each for each in comments if each.startswith("/*") and _left_open(each) > 0)
+    return any(islice(half_closed, limits.UNCLOSED_QUOTES, None))
+
+
+def _left_open(text: str) -> int:
+    return text.count("/*") - text.count("*/")
+
+
+def _never_closed(script: Script) -> SourceError:
+    return SourceError(
+        f"{script.path} has over {limits.UNCLOSED_QUOTES} quotes, comments or blocks that are "
+        f"never closed, read as {script.dialect} SQL. Name its dialect with --dialect."
+    )
 
 
 def effective_text(script: Script) -> str:
