@@ -2,8 +2,7 @@
 
 from collections import deque
 from collections.abc import Iterator
-
-import networkx as nx
+from typing import TYPE_CHECKING
 
 from schemalint import limits
 from schemalint.errors import ConfigError
@@ -11,9 +10,14 @@ from schemalint.model.route import Route, Sight, Step
 from schemalint.model.schema import ColumnRef, Schema, TableKind
 from schemalint.model.task import TableLabel, Task
 
+if TYPE_CHECKING:
+    import networkx as nx
+
 
 def key_graph(schema: Schema) -> "nx.MultiDiGraph[str]":
     """All tables but partitions, with an edge from child to parent for each foreign key."""
+    import networkx as nx  # slow to import, and `explain` and `schema` walk no key
+
     graph: nx.MultiDiGraph[str] = nx.MultiDiGraph()
     tables = [table for table in schema.tables.values() if table.kind != TableKind.PARTITION]
     graph.add_nodes_from(table.name for table in tables)
