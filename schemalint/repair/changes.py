@@ -89,7 +89,9 @@ def _moved(home: Addition | Loss, refs: list[ColumnRef], layout: Layout) -> _Wor
     name, moment = layout.names[home], home.moment
     if isinstance(home, History):
         since = f", each counted from its {moment.stamp}" if moment.stamp else ""
-        return _Words(Treatment.RECOMPUTE, f"in {name}: {home.aggregate}{since}")
+        folded = home.aggregate.column
+        assumption = f"{folded} is set once" if folded and folded != moment.stamp else ""
+        return _Words(Treatment.RECOMPUTE, f"in {name}: {home.aggregate}{since}", assumption)
     if moment.stamp is None:
         return _Words(Treatment.MASK, f"in {name}, dated {_waited(moment)}", _BEFORE_NEXT)
     detail = f"in {name}, from {moment.stamp} on"

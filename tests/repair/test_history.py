@@ -13,8 +13,9 @@ import pytest
 from schemalint.model.aggregate import Aggregate, Fold
 from schemalint.model.schema import Column, ColumnRef, ForeignKey, Schema, Table, ValueKind
 from schemalint.model.task import ColumnLabel, Task
-from schemalint.repair.layout import Form, Layout
+from schemalint.repair.layout import Form
 from schemalint.repair.plan import History, Moment, Plan
+from schemalint.repair.shaping import lay_out
 from schemalint.repair.writers.views import view_queries
 from tests.databases import day, write_parquet, write_sqlite
 
@@ -75,7 +76,7 @@ def history_sql(aggregate, dialect):
     plan, ref = Plan(), ColumnRef("posts", "figure")
     plan.tasks["y"].hidden[ref] = History(ref, aggregate, Moment())
     schema = Schema({"posts": posts, "votes": votes}, dialect=dialect)
-    layout = Layout(plan, schema, [Task("y", "posts", ColumnLabel("y"))], Form.VIEWS)
+    layout = lay_out(plan, schema, [Task("y", "posts", ColumnLabel("y"))], Form.VIEWS)
     return view_queries(layout, 0)["pit_posts_figure_history"]
 
 

@@ -1,4 +1,5 @@
 import random
+import shutil
 
 import pandas as pd
 import pytest
@@ -130,3 +131,20 @@ def test_a_task_chosen_by_its_target_gets_its_columns_removed(source, tmp_path):
     schemalint.fix(source, target="bids.rank", output=tmp_path, model=False)
     manifest = yaml.safe_load((tmp_path / "tasks/rank/manifest.yaml").read_text())
     assert ["bids", "settled_at"] in manifest["remove_columns"]
+
+
+def test_rows_that_a_new_clock_leaves_undated_are_left_out(source, tmp_path):
+    """RelBench would show them at every time."""
+    copy = shutil.copytree(source, tmp_path / "source")
+    claims = [
+        {"claim": i, "bidder": i % 25, "paid_at": day(300 - i) if i % 10 else None, "sum": i % 7}
+        for i in range(300)
+    ]
+    write_parquet(copy / "db/refunds.parquet", claims)
+    manifest = yaml.safe_load((copy / "manifest.yaml").read_text())
+    manifest["tables"]["refunds"] = {"pkey": "claim", "fkeys": {"bidder": "bidders"}}
+    (copy / "manifest.yaml").write_text(yaml.safe_dump(manifest))
+    repair = schemalint.fix(copy, task="activity", output=tmp_path / "out", model=False)
+    refunds = pd.read_parquet(repair.output / "db/refunds.parquet")
+    assert list(refunds.claim) == list(range(270))
+    assert refunds.paid_at.is_monotonic_increasing

@@ -3,10 +3,16 @@
 import random
 from datetime import timedelta
 
+import duckdb
 import pandas as pd
 import pytest
 
+from schemalint.repair.plan import ByParent, Moment, Plan
+from schemalint.repair.sql.dating import Dating
+from schemalint.repair.sql.spelling import Spelling
+from schemalint.sources import read_sources
 from tests.databases import day
+from tests.repair.shop import EXAMPLE
 from tests.repair.worlds import fixed, parcels, treatments, written
 
 
@@ -27,10 +33,21 @@ def task(**settings):
     return {"tasks": {"y": {"target": "payments.y", **settings}}}
 
 
-def test_in_a_stream_the_label_of_the_row_before_is_not_yet_known(tmp_path):
-    repair = fixed(tmp_path, payments(), config=task())
+@pytest.mark.parametrize("unit", ["us", "D"])
+def test_in_a_stream_the_label_of_the_row_before_is_not_yet_known(tmp_path, unit):
+    frames = payments()
+    for row in frames["payments"]:
+        row["created_at"] = pd.Timestamp(row["created_at"]).floor(unit)
+    repair = fixed(tmp_path, frames, config=task())
     assert treatments(repair) == {"payments.z": "drop"}
     assert "set label_known_at" in str(repair)
+
+
+def test_with_one_row_for_each_parent_and_day_it_is(tmp_path):
+    frames = payments()
+    for row in frames["payments"]:
+        row["created_at"], row["card_id"] = day(row["id"] // 10), row["id"] % 10
+    assert treatments(fixed(tmp_path, frames, config=task())) == {"payments.z": "mask"}
 
 
 @pytest.mark.parametrize(
@@ -183,3 +200,23 @@ def test_a_files_dates_end_in_its_own_zone(tmp_path):
     shipped = written(repair, "parcels_shipped_at")
     local = shipped.known_at.dt.tz_convert("America/Los_Angeles")
     assert local.dt.hour.eq(23).mean() > 0.98  # all but the days on which the clocks change
+
+
+def test_one_tasks_history_is_closed_to_a_task_that_may_not_read_its_children(tmp_path):
+    tasks = {"all": {"target": "posts.y"}, "few": {"target": "posts.y", "unread": ["votes"]}}
+    repair = fixed(tmp_path, counted(day), config={"tables": CLOCKS, "tasks": tasks})
+    reads = {each.task.name: "users_n_history" in each.tables for each in repair.after.tasks}
+    assert reads == {"all": True, "few": False}
+
+
+def test_a_child_waits_as_long_as_its_redated_parent():
+    schema = read_sources([str(EXAMPLE / "schema.sql")], "postgres").schema
+    [to_order] = schema.tables["refunds"].foreign_keys
+    schema.tables["orders"].time_column = "created_at"
+    plan = Plan(clocks={"refunds": ByParent(to_order, Moment()), "orders": Moment(wait=60)})
+    rows, time = Dating(plan, schema, Spelling("duckdb")).rows(schema.tables["refunds"], "r")
+    assert duckdb.sql(
+        "WITH refunds AS (SELECT 1 AS order_id), "
+        "orders AS (SELECT 1 AS id, TIMESTAMP '2022-01-01' AS created_at) "
+        f"SELECT {time} FROM {rows}"
+    ).fetchall() == [(day(0) + timedelta(seconds=60),)]

@@ -10,6 +10,7 @@ from schemalint.model.task import TableLabel
 from schemalint.pipeline.fix.output import Output
 from schemalint.project import Project
 from schemalint.repair.layout import Form, Layout
+from schemalint.repair.shaping import lay_out
 from schemalint.repair.writers import config, views
 from schemalint.repair.writers.relbench import write_dataset
 from schemalint.repair.writers.tables import TableWriter
@@ -53,7 +54,7 @@ class FilesOutput(Output):
         ]
         files += aside.values()
         if self._has_ddl:
-            shown = Layout(layout.plan, layout.source, self.tasks, Form.VIEWS)
+            shown = lay_out(layout.plan, layout.source, self.tasks, Form.VIEWS)
             script = views.views_script(shown, views.view_queries(shown, self.seed))
             files.append(self._save(views.FILE_NAME, script))
         return files

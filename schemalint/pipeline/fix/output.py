@@ -9,6 +9,7 @@ from schemalint.model.report import HiddenFinding
 from schemalint.project import Project, load_project
 from schemalint.repair.layout import Form, Layout
 from schemalint.repair.plan import Plan
+from schemalint.repair.shaping import lay_out
 from schemalint.repair.writers import config
 
 
@@ -23,7 +24,7 @@ class Output(ABC):
         self.config = folder / config.FILE_NAME
 
     def write(self, plan: Plan, excused: Sequence[HiddenFinding]) -> Layout:
-        layout = Layout(plan, self.source.schema, self.tasks, self.form)
+        layout = lay_out(plan, self.source.schema, self.tasks, self.form)
         earlier, self.files = self.files, self._write(layout, excused)
         for outdated in set(earlier) - set(self.files):
             outdated.unlink()

@@ -116,11 +116,12 @@ class Cells:
         )
 
     def _is_late(self, ref: ColumnRef) -> bool:
-        """What is unread was never audited, and may be unread because it is late."""
+        """Another task may have seen more of it. What is unread may be so because it is late."""
         task = self._task
         if ref in task.known:
             return False
-        flagged = (self._late, self._given.own.hidden, task.not_known, task.unread)
+        hidden = (own.hidden for own in self._given.plan.tasks.values())
+        flagged = (self._late, task.not_known, task.unread, *hidden)
         return (
             any(ref in refs for refs in flagged)
             or any(other.target == ref for other in self._given.tasks)

@@ -48,19 +48,24 @@ class Rhythm:
     def comes_in_rounds(self, table: Table) -> bool:
         """Whether its rows leave time for one outcome to settle before the next row is written.
 
-        Races do. In a stream of payments or flights, the row before is still open.
+        Races do, and so does a figure for each shop and day. In a stream of payments, the row
+        before is still open, also where its time is cut to the day or the hour.
         """
-        engine, kind = self._reader(table), table.columns[table.time_column or ""].kind
-        if engine is None:
-            return kind == ValueKind.DATE
-        time = engine.time_of(table, "r")
-        rows, times = engine.row(
-            f"SELECT COUNT({time}), COUNT(DISTINCT {time}) FROM {engine.table(table.name)} AS r"
-        )
-        are_tied, gaps = rows >= _SMALLEST_ROUND * times, _gaps(engine, table, ())
-        if kind.is_number or not gaps:
-            return bool(are_tied)
-        return median(gaps) >= (_SHORTEST_BREAK if are_tied else DAY - _HOUR)
+        engine = self._reader(table)
+        if engine is None or not (gaps := _gaps(engine, table, ())):
+            return False
+        rows, times = _count(engine, table), _count(engine, table, ())
+        are_tied, gap = rows >= _SMALLEST_ROUND * times, median(gaps)
+        if table.columns[table.time_column or ""].kind.is_number:
+            return are_tied
+        if gap < _SHORTEST_BREAK:
+            return False
+        is_cut = gap <= DAY + _HOUR and _period(gaps) is not None
+        if are_tied and not is_cut:
+            return True
+        series = tuple(column for key in table.foreign_keys for column in key.columns)
+        is_one_each = _count(engine, table, series) > _MOSTLY * rows
+        return is_one_each and _period(_gaps(engine, table, series)) is not None
 
     def falls_on_rows(self, table: Table, other: Table) -> bool:
         """Whether the table's times are those of the other's rows, and never lie between them."""
@@ -99,15 +104,26 @@ class Rhythm:
         return self._engine if all(table.has_rows for table in tables) else None
 
 
+def _series_times(engine: Engine, table: Table, series: tuple[str, ...]) -> str:
+    """A relation of each series, as `k0` and so on, with each of its times `t`."""
+    keys = [f"r.{quote(column)} AS k{place}" for place, column in enumerate(series)]
+    cells = ", ".join([*keys, f"{engine.time_of(table, 'r')} AS t"])
+    return f"(SELECT DISTINCT {cells} FROM {engine.table(table.name)} AS r)"
+
+
+def _count(engine: Engine, table: Table, series: tuple[str, ...] | None = None) -> int:
+    """The rows, or the distinct times of all series."""
+    rows = engine.table(table.name) if series is None else _series_times(engine, table, series)
+    return int(engine.row(f"SELECT COUNT(*) FROM {rows} AS s")[0])
+
+
 def _gaps(engine: Engine, table: Table, series: tuple[str, ...]) -> list[int]:
     """A sample of the spans from one time of a series to its next, shortest first."""
-    keys = [f"r.{quote(column)} AS k{place}" for place, column in enumerate(series)]
     within = ", ".join(f"s.k{place}" for place in range(len(series)))
-    times = ", ".join([*keys, f"{engine.time_of(table, 'r')} AS t"])
     window = f"{f'PARTITION BY {within} ' if within else ''}ORDER BY s.t"
     found = engine.rows(
         f"SELECT g.gap FROM (SELECT s.t, s.t - LAG(s.t) OVER ({window}) AS gap "
-        f"FROM (SELECT DISTINCT {times} FROM {engine.table(table.name)} AS r) AS s) AS g "
+        f"FROM {_series_times(engine, table, series)} AS s) AS g "
         f"WHERE g.gap IS NOT NULL ORDER BY {scramble(0, 'g.t', 'g.gap')}, g.gap LIMIT {_GAPS_READ}"
     )
     return sorted(int(gap) for (gap,) in found)
