@@ -42,6 +42,7 @@ class FilesOutput(Output):
 
     def _write(self, layout: Layout, excused: Sequence[HiddenFinding]) -> list[Path]:
         home = self.folder / "data" if self._has_ddl else self.folder
+        self._tables.read(self._tables.needed(layout))
         written = {n: self._tables.write(shape, layout, home) for n, shape in layout.shapes.items()}
         csv = {name: settings for name, (_, settings) in written.items() if settings}
         top = self._top(["data" if self._has_ddl else "."])
@@ -79,6 +80,7 @@ class DatasetOutput(Output):
         if others := [task.name for task in shipped if task.name not in self._repaired()]:
             self.notes.append(f"Copied, and not repaired: {', '.join(others)}.")
         self._tables = TableWriter(self.source.files, None, folder, seed)
+        self._tables.read(self.source.files)  # a label query may read any
 
     def close(self) -> None:
         self._tables.engine.close()

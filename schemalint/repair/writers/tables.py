@@ -2,7 +2,7 @@
 
 import glob
 import shutil
-from collections.abc import Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import replace
 from pathlib import Path
 
@@ -10,7 +10,7 @@ from schemalint.engines.sql import literal, quote
 from schemalint.errors import QueryError
 from schemalint.model.schema import Table, match_name
 from schemalint.repair.layout import Layout, Shape
-from schemalint.repair.plan import History
+from schemalint.repair.plan import ByParent, History
 from schemalint.repair.writers.rows import FileRows
 from schemalint.sources.files import as_stored, is_parquet, read_files, table_name
 from schemalint.sources.files.csv import misfits_of
@@ -28,20 +28,43 @@ class TableWriter:
         folder: Path,
         seed: int,
     ) -> None:
-        self._files, self._settings = files, settings
-        stored, self.engine = read_files(files, settings, copy_to=folder)
-        self._rows = FileRows(self.engine, stored, seed)
+        self._files, self._settings, self._folder, self._seed = files, settings, folder, seed
         self._written: dict[Path, str] = {}
         self.set_aside: dict[Path, Path] = {}  # for a rewritten file, the lines that it lacks
+        self._open(set())
+
+    def read(self, tables: Iterable[str]) -> None:
+        """Make these tables available. Parsing a CSV file takes long, so no others are read."""
+        if missing := set(tables) - self._read:
+            self.engine.close()
+            self._open(self._read | missing)
+
+    def _open(self, tables: set[str]) -> None:
+        files = {name: paths for name, paths in self._files.items() if name in tables}
+        stored, self.engine = read_files(files, self._settings, copy_to=self._folder)
+        self._read, self._rows = tables, FileRows(self.engine, stored, self._seed)
+
+    def needed(self, layout: Layout) -> Iterator[str]:
+        """The tables whose rows are read to write the layout."""
+        plan = layout.plan
+        yield from (name for name, paths in self._files.items() if _is_in_parts(paths))
+        yield from plan.clocks
+        yield from (c.key.references for c in plan.clocks.values() if isinstance(c, ByParent))
+        yield from (ref.table for own in plan.tasks.values() for ref in own.hidden)
+        for shape in layout.shapes.values():
+            if isinstance(shape.addition, History):
+                yield shape.addition.aggregate.key.table
+            if any(map(layout.renumbered_origins, shape.origin.refs)):
+                yield shape.origin.name
+        yield from plan.renumbered
 
     def write(self, shape: Shape, layout: Layout, folder: Path) -> tuple[Path, CsvSettings | None]:
         """The file, and the settings that read it."""
-        first, *parts = self._files[shape.origin.name]
+        first, *_ = paths = self._files[shape.origin.name]
         settings = self._settings.of(shape.origin.name) if self._settings else None
         path = folder / (shape.table.name + first.name.removeprefix(table_name(first) or ""))
         folder.mkdir(parents=True, exist_ok=True)
-        is_partition = is_parquet(first) and "=" in first.parent.name  # which holds a column
-        if not parts and not is_partition and self._rows.are_unchanged(shape, layout):
+        if not _is_in_parts(paths) and self._rows.are_unchanged(shape, layout):
             self.copy(first, path)
             return path, settings
         if is_parquet(first):
@@ -90,6 +113,11 @@ class TableWriter:
             self.set_aside[path] = path.with_name(f"{origin.name}.unread.txt")
             text = "".join(line.strip("\r\n") + "\n" for _, line in lines)
             self.set_aside[path].write_text(text, encoding="utf-8")
+
+
+def _is_in_parts(paths: list[Path]) -> bool:
+    """A partition's folder holds a column, so even a single one cannot just be copied."""
+    return len(paths) > 1 or (is_parquet(paths[0]) and "=" in paths[0].parent.name)
 
 
 def _csv_options(like: Path, settings: CsvSettings) -> str:
