@@ -44,8 +44,7 @@ class DatabaseEngine(Engine):
 
     def _placeholder(self, native: str) -> str:
         """A name that stands in portable SQL for a piece that must not be translated."""
-        # The same piece gets the same name, so that the same query has the same text.
-        name = f"__verbatim_{sha256(native.encode(errors='surrogatepass')).hexdigest()[:32]}"
+        name = name_for("verbatim", native)
         self._verbatim[name] = native
         return name
 
@@ -53,6 +52,11 @@ class DatabaseEngine(Engine):
         if isinstance(node, exp.Identifier) and not node.quoted and node.name in self._verbatim:
             return exp.Var(this=self._verbatim[node.name])
         return self._translate(node)
+
+
+def name_for(kind: str, piece: str) -> str:
+    """The same piece gets the same name, so that the same query has the same text."""
+    return f"__{kind}_{sha256(piece.encode(errors='surrogatepass')).hexdigest()[:32]}"
 
 
 def rewrite_upwards(tree: exp.Expr, rewrite: Callable[[exp.Expr], exp.Expr]) -> exp.Expr:

@@ -10,7 +10,7 @@ import sqlalchemy
 from sqlalchemy.exc import DBAPIError
 from sqlglot import exp
 
-from schemalint.engines.database import DatabaseEngine
+from schemalint.engines.database import DatabaseEngine, name_for
 from schemalint.engines.engine import ROW, row_numbers
 from schemalint.engines.sql import quote
 from schemalint.engines.user_sql import parse_expression, parse_query
@@ -87,7 +87,7 @@ class SnapshotEngine(DatabaseEngine):
     def _user_sql(self, tree: exp.Expr) -> str:
         stored_tables(tree, self._places, self._spelling)
         self._adapt(tree.copy())  # refuse now, not in the middle of a check
-        name = f"__user_{len(self._user_trees)}"
+        name = name_for("user", self._text(tree))
         self._user_trees[name] = tree
         return name
 

@@ -43,7 +43,8 @@ class Auditor:
         previous: Snapshot | None = None,
         spec: ModelSpec = ModelSpec(),
     ) -> None:
-        self.project, self.engine, self.model, self.seed = project, Sharing(engine), model, seed
+        self.project, self.model, self.seed = project, model, seed
+        self.engine = engine if isinstance(engine, Sharing) else Sharing(engine)
         self.schema = project.source.schema
         self.triage, self.previous, self.spec = triage, previous, spec
         if previous is None:

@@ -7,6 +7,7 @@ from functools import partial
 from pathlib import Path
 
 from schemalint.engines.engine import Engine
+from schemalint.engines.sharing import Sharing
 from schemalint.errors import DataError
 from schemalint.graph import Reach
 from schemalint.model.finding import Action
@@ -43,7 +44,8 @@ class Stresser:
         resume: bool,
         progress: Progress,
     ) -> None:
-        self.project, self.engine, self.schema = project, engine, project.source.schema
+        self.project, self.schema = project, project.source.schema
+        self.engine = Sharing(engine)  # a study samples what its audit has just sampled
         self._conditions, self._seed, self._progress = conditions, seed, progress
         self._given = None if known_leaks is None else frozenset(known_leaks)
         self._skipped: list[Skipped] = []
