@@ -18,6 +18,7 @@ from schemalint.model.schema import Skipped
 from schemalint.sources.files.columns import ColumnReader
 from schemalint.sources.files.layout import Layout, encoding_of, find_layout, open_text
 from schemalint.sources.files.settings import CsvSettings
+from schemalint.sources.files.text_cells import TextCells
 
 if TYPE_CHECKING:
     from schemalint.engines.duckdb import DuckDBEngine
@@ -75,7 +76,7 @@ def add_csv(
     _drop_total(engine, path, text.relation, skipped)
 
     names = _names(engine, text.relation, layout.header)
-    reader = ColumnReader(engine, text.relation, path.name, names, settings, skipped)
+    reader = ColumnReader(TextCells(engine, text.relation, path.name, names, settings, skipped))
     readings = reader.read_all(layout.separator)
     cells = ", ".join(f"{readings[cell].sql} AS {cell}" for cell in names)
     typed = engine.stage(f"SELECT {cells} FROM {text.relation}")

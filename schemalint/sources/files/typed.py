@@ -5,9 +5,10 @@ from typing import TYPE_CHECKING
 
 from schemalint.engines.sql import quote
 from schemalint.model.schema import Skipped
-from schemalint.sources.files.columns import ColumnReader
 from schemalint.sources.files.settings import CsvSettings
 from schemalint.sources.files.spellings import Reading
+from schemalint.sources.files.text_cells import TextCells
+from schemalint.sources.files.times import TimeReader
 
 if TYPE_CHECKING:
     import pyarrow as pa
@@ -36,10 +37,10 @@ def add_typed(
     names = {quote(column): column for column, _ in types}
     readings = {quote(c): _reading(quote(c), type_) for c, type_ in types}
     if settings:
-        reader = ColumnReader(engine, source, name, names, settings, skipped)
+        given = TextCells(engine, source, name, names, settings, skipped)
         text = {cell: names[cell] for cell, each in readings.items() if each.type == "VARCHAR"}
-        readings |= replace(reader, names=text).read_times()
-        readings = {cell: reader.as_time(cell, each) for cell, each in readings.items()}
+        readings |= TimeReader(replace(given, names=text)).read_all()
+        readings = {cell: given.as_time(cell, each) for cell, each in readings.items()}
     cells = [f"{reading.sql} AS {cell}" for cell, reading in readings.items()]
     if any(reading.is_slow for reading in readings.values()):
         source = engine.stage(f"SELECT {', '.join(cells)}, {row_number} AS {PLACE} FROM {source}")
