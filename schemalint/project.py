@@ -20,7 +20,7 @@ from schemalint.model.schema import ColumnRef, Schema, match_name
 from schemalint.model.task import Task
 from schemalint.sources import names_models, read_sources
 from schemalint.sources.given import LONE_FRAME, Inputs, Sources, sort_sources
-from schemalint.sources.inference import infer_structure
+from schemalint.sources.inference import infer_structure, unlinked_tables
 from schemalint.sources.source import Source
 from schemalint.vocabulary import Vocabulary
 
@@ -175,6 +175,8 @@ def _settle_structure(source: Source, settings: Config) -> None:
                 source.schema, declared_times, _vocabulary(settings), source.undeclared_rows
             )
         settle_foreign_keys(source.schema, settings.tables)
+    if source.connect and not source.complete and source.undeclared_rows is None:
+        source.schema.skipped += unlinked_tables(source.schema)
 
 
 def _vocabulary(settings: Config) -> Vocabulary:

@@ -46,7 +46,10 @@ def read_database(given: str | Path) -> Source:
         with needs_extra("probes", "Reading a DuckDB file"):
             from schemalint.sources.duckdb_file import read_duckdb
         schema, engine = read_duckdb(given)
-        return Source([str(given)], schema, [], lambda: engine, opened=engine)
+        source = Source([str(given)], schema, [], lambda: engine, opened=engine)
+        if not any(table.primary_key or table.foreign_keys for table in schema.tables.values()):
+            source.undeclared_rows = engine  # loaded from files, and saying no more than those
+        return source
     return _read_by_url(given)
 
 

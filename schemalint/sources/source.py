@@ -24,7 +24,7 @@ class Source:
     tasks: list[Task] = field(default_factory=list)
     connect: Connect | None = None  # None where there are no rows, as in DDL
     complete: bool = False  # keys and time columns are all stated, so none is to be inferred
-    undeclared_rows: "Engine | None" = None  # data files with no schema, to infer one from
+    undeclared_rows: "Engine | None" = None  # of data with no declared keys, to infer them from
     files: dict[str, list[Path]] = field(default_factory=dict)  # of each table that has any
     dataset: Path | None = None  # the folder of a RelBench data set
     task_folders: dict[str, Path] = field(default_factory=dict)  # of that data set's tasks

@@ -3,7 +3,7 @@
 from collections.abc import Collection
 from typing import TYPE_CHECKING
 
-from schemalint.model.schema import Schema, TableKind
+from schemalint.model.schema import Schema, Skipped, TableKind
 from schemalint.sources.inference.composite import infer_composite_keys
 from schemalint.sources.inference.keys import Parents, primary_key
 from schemalint.sources.inference.naming import table_subjects
@@ -55,3 +55,14 @@ def infer_structure(
         settle_foreign_keys(rows, stored, schema.skipped)
     report_open_keys(schema)
     infer_composite_keys(stored, subjects)
+
+
+def unlinked_tables(schema: Schema) -> list[Skipped]:
+    """Where no key is declared, a table that names do not link may still be a model's input."""
+    stored = [table for table in schema.tables.values() if table.kind is TableKind.TABLE]
+    keys = [key for table in stored for key in table.foreign_keys]
+    if len(stored) < 2 or not all(key.inferred for key in keys):
+        return []
+    linked = {name for key in keys for name in (key.table, key.references)}
+    why = "no foreign key is declared, and names suggest none; declare any under [tables]"
+    return [Skipped(f"links to {table.name}", why) for table in stored if table.name not in linked]
