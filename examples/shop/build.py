@@ -115,8 +115,8 @@ def make_invoices(random: Random, customers: list[Customer], count: int) -> list
     return invoices
 
 
-def build(folder: Path) -> None:
-    random = Random(SEED)
+def build(folder: Path, seed: int = SEED) -> None:
+    random = Random(seed)
     customers, products = make_customers(random, 800), make_products(random, 60)
     orders, refunds = make_orders(random, customers, products, 4000)
     tables = {
