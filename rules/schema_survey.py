@@ -5,7 +5,7 @@ from collections.abc import Iterator
 
 from schemalint.model.finding import Basis, Evidence, Finding, Severity
 from schemalint.model.route import Route
-from schemalint.model.schema import ColumnRef, Schema, Table, ValueKind
+from schemalint.model.schema import ColumnRef, Schema, Table, ValueKind, list_columns
 from schemalint.model.survey import Survey
 from schemalint.rules.catalogue import (
     forward_key,
@@ -16,7 +16,7 @@ from schemalint.rules.catalogue import (
     undated_event_table,
 )
 from schemalint.rules.reasoning import tables
-from schemalint.rules.reasoning.context import Suspicion, list_columns
+from schemalint.rules.reasoning.context import Suspicion
 from schemalint.rules.reasoning.conventions import convention_note, conventions
 from schemalint.rules.reasoning.life_cycle import is_history, outcome_words
 from schemalint.rules.reasoning.reading import Reading, per_table

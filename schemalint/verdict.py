@@ -6,9 +6,8 @@ from dataclasses import replace
 from schemalint.graph import Reach
 from schemalint.model.finding import Action, Clearance, Evidence, Finding, Remedy, Severity
 from schemalint.model.measurement import ModelResult
-from schemalint.model.schema import ColumnRef
+from schemalint.model.schema import ColumnRef, list_columns
 from schemalint.probes.ranking import merged_ranking
-from schemalint.rules.reasoning.context import list_columns
 
 _ON_TIES = (Action.MASK, Action.REDATE)
 

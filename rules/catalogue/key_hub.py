@@ -37,8 +37,8 @@ from collections import defaultdict
 from collections.abc import Iterator
 
 from schemalint.model.finding import Action, Basis, Finding, Remedy, Severity
-from schemalint.model.schema import ColumnRef, Table
-from schemalint.rules.reasoning.context import Context, Suspicion, list_columns
+from schemalint.model.schema import ColumnRef, Table, list_columns
+from schemalint.rules.reasoning.context import Context, Suspicion
 from schemalint.rules.reasoning.reading import Reading
 
 NAME = "key-hub"

@@ -6,7 +6,7 @@ from typing import NamedTuple
 from schemalint.graph import Reach
 from schemalint.model.finding import Basis, Evidence, Finding, Remedy, Severity
 from schemalint.model.route import Route
-from schemalint.model.schema import ColumnRef, Location, Skipped, Table
+from schemalint.model.schema import ColumnRef, Location, Skipped, Table, list_columns
 from schemalint.model.task import TableLabel, Task
 from schemalint.rules.reasoning.expressions import columns_read
 from schemalint.rules.reasoning.label_query import LabelQuery
@@ -105,11 +105,3 @@ class Context(Reading):
             f"the task has no prediction time; declare one, or a time column for "
             f"{self.entity.name}",
         )
-
-
-def list_columns(columns: Sequence[ColumnRef], most: int = 4) -> str:
-    """Columns as a sentence lists them."""
-    names = [str(column) for column in columns]
-    if len(names) > most:
-        names[most - 1 :] = [f"{len(names) - most + 1} more"]
-    return " and ".join(filter(None, [", ".join(names[:-1]), names[-1]]))

@@ -1,7 +1,7 @@
 """What a source says about its tables, whatever kind of source it is."""
 
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 from enum import StrEnum
 from functools import cached_property
@@ -225,3 +225,11 @@ def match_name(name: str, known: Iterable[str]) -> str | None:
     if name in matches:
         return name
     return matches[0] if len(matches) == 1 else None
+
+
+def list_columns(columns: Sequence[ColumnRef], most: int = 4) -> str:
+    """Columns as a sentence lists them."""
+    names = [str(column) for column in columns]
+    if len(names) > most:
+        names[most - 1 :] = [f"{len(names) - most + 1} more"]
+    return " and ".join(filter(None, [", ".join(names[:-1]), names[-1]]))

@@ -89,3 +89,16 @@ def test_sqlites_text_stamps_are_delayed_and_a_second_fix_adds_no_view(tmp_path)
     second = schemalint.fix(config=first.output / "schemalint.toml", output=tmp_path / "b")
     second.assert_clean()
     assert "CREATE" not in (second.output / "views.sql").read_text()
+
+
+def test_a_column_that_its_comment_clears_stays_though_the_view_has_no_comment(tmp_path):
+    (tmp_path / "schema.sql").write_text(
+        """CREATE TABLE orders (id int PRIMARY KEY, created_at timestamp NOT NULL, fraud boolean,
+        refund_amount numeric, -- at the time of the order
+        updated_at timestamp);"""
+    )
+    options = {"target": "orders.fraud", "dialect": "postgres", "isolated": True}
+    repair = schemalint.fix(tmp_path / "schema.sql", output=tmp_path / "out", **options)
+    repair.assert_clean()
+    assert set(repair.after.schema.tables["pit_orders"].columns) >= {"refund_amount", "fraud"}
+    assert any("suppresses guesses about orders.refund_amount" in note for note in repair.notes)

@@ -25,7 +25,7 @@ from dataclasses import replace
 
 from schemalint.errors import DataError, QueryError
 from schemalint.model.finding import Evidence
-from schemalint.model.schema import ColumnRef, Skipped
+from schemalint.model.schema import ColumnRef, Skipped, list_columns
 from schemalint.model.task import TableLabel
 from schemalint.probes.evidence.case import Case, Result
 from schemalint.probes.evidence.tools.label_rows import (
@@ -41,7 +41,6 @@ from schemalint.probes.labels.query import Window, horizon_micros, query_windows
 from schemalint.rules.catalogue import label_entity_unbounded as entity_rule
 from schemalint.rules.catalogue import label_unbounded_lookback as lookback_rule
 from schemalint.rules.catalogue import label_window_overrun as overrun_rule
-from schemalint.rules.reasoning.context import list_columns
 
 NAME = "label-rerun"
 

@@ -29,7 +29,7 @@ import numpy as np
 
 from schemalint.engines.sql import SECOND
 from schemalint.model.finding import Action, Evidence, Finding, Remedy, Severity
-from schemalint.model.schema import ColumnRef
+from schemalint.model.schema import ColumnRef, list_columns
 from schemalint.model.task import TableLabel
 from schemalint.probes.evidence.case import Case, Result
 from schemalint.probes.evidence.tools.forms import (
@@ -43,7 +43,6 @@ from schemalint.probes.evidence.tools.statistics import at_least, best_cut, code
 from schemalint.probes.evidence.tools.tally import cell, constant, percent, tally_predictions
 from schemalint.probes.evidence.tools.views import View, own_key, own_views, unordered_children
 from schemalint.rules.reasoning import remedies
-from schemalint.rules.reasoning.context import list_columns
 
 NAME = "target-form"
 

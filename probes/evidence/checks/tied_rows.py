@@ -26,7 +26,7 @@ from dataclasses import replace
 import numpy as np
 
 from schemalint.model.finding import Action, Evidence, Finding, Remedy, Severity
-from schemalint.model.schema import ColumnRef, Table
+from schemalint.model.schema import ColumnRef, Table, list_columns
 from schemalint.probes.cells import Floats
 from schemalint.probes.evidence.case import Case, Result, from_rows
 from schemalint.probes.evidence.tools.statistics import codes, correlation_beyond, level, minority
@@ -34,7 +34,6 @@ from schemalint.probes.evidence.tools.surplus import Surplus
 from schemalint.probes.evidence.tools.twins import restated
 from schemalint.probes.evidence.tools.views import own_views, route_means
 from schemalint.probes.sampling import Neighbours, distinct_pairs
-from schemalint.rules.reasoning.context import list_columns
 
 NAME = "tied-rows"
 

@@ -72,7 +72,7 @@ def repair(
         tuple(change for task in project.tasks for change in changes(task, layout)),
         output,
         files,
-        (*saved.notes, *_left_out(project, saved, before), *notes(layout, after)),
+        (*saved.notes, *_left_out(project, saved, before, excused), *notes(layout, after)),
         shlex.join(again),
     )
 
@@ -88,12 +88,19 @@ def _examine_output(saved: Output, examine: Examine, round_: int) -> Report:
         ) from error
 
 
-def _left_out(project: Project, saved: Output, before: Report) -> Iterator[str]:
+def _left_out(
+    project: Project, saved: Output, before: Report, excused: Sequence[HiddenFinding]
+) -> Iterator[str]:
     served = {task.name for task in saved.tasks}
     if others := [task.name for task in project.all_tasks if task.name not in served]:
         yield f"The output is not for {', '.join(others)}, and may lack what they read."
     if rules := before.rules_left_out:
         yield f"What these rules would find is not repaired: {', '.join(rules)}."
+    if passed := [
+        ref for each in excused if each.reason == _PASSED for ref in each.finding.columns
+    ]:
+        names = ", ".join(map(str, dict.fromkeys(passed)))
+        yield f"The config suppresses guesses about {names}, which passed in the source."
 
 
 def _output(
