@@ -47,7 +47,7 @@ since a relational model can aggregate the visible rows itself.
 from collections.abc import Iterator
 
 from schemalint.model.finding import Basis, Finding, Severity
-from schemalint.model.schema import ColumnRef, Mechanism, Skipped, Table, ValueKind
+from schemalint.model.schema import ColumnRef, Derivation, Mechanism, Skipped, Table, ValueKind
 from schemalint.rules.reasoning import remedies, tables
 from schemalint.rules.reasoning.context import Context, Suspicion
 from schemalint.rules.reasoning.names import Name, stem
@@ -102,6 +102,8 @@ def _derived(context: Reading, ref: ColumnRef) -> Suspicion | None:
         is_live = derivation.rewrites or derivation.mechanism == Mechanism.VIEW
         if source is None or not is_live or tables.is_part(context, source):
             continue
+        if _is_made_as_its_parents_key(context, derivation):
+            continue
         is_period = tables.is_journal(context, context.schema.tables[ref.table])
         if not is_period and (context.is_timed or source is context.entity):
             claim = f"is an aggregate of {source.name} that is not cut off at the prediction time"
@@ -109,6 +111,17 @@ def _derived(context: Reading, ref: ColumnRef) -> Suspicion | None:
             remedy = remedies.recompute(ref)
             return Suspicion(Severity.ERROR, claim, Basis.LINEAGE, evidence, remedy)
     return None
+
+
+def _is_made_as_its_parents_key(context: Reading, derivation: Derivation) -> bool:
+    """Views that number a table's rows each compute the numbers, which then only link them."""
+    ref = derivation.column
+    return any(
+        (theirs.inputs, theirs.aggregates) == (derivation.inputs, derivation.aggregates)
+        for key in context.schema.tables[ref.table].foreign_keys
+        if key.columns == (ref.column,)
+        for theirs in context.lineage.writers(ColumnRef(key.references, *key.referenced_columns))
+    )
 
 
 def _named(context: Reading, ref: ColumnRef) -> Suspicion | None:

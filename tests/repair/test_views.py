@@ -11,8 +11,9 @@ import sqlglot
 from sqlglot import exp
 
 import schemalint
+from tests.databases import write_sqlite
 from tests.repair.shop import TABLES
-from tests.repair.worlds import parcels
+from tests.repair.worlds import heats, parcels
 
 CASES = sorted((Path(__file__).parents[2] / "benchmarks/static_cases").iterdir())
 
@@ -102,3 +103,13 @@ def test_a_column_that_its_comment_clears_stays_though_the_view_has_no_comment(t
     repair.assert_clean()
     assert set(repair.after.schema.tables["pit_orders"].columns) >= {"refund_amount", "fraud"}
     assert any("suppresses guesses about orders.refund_amount" in note for note in repair.notes)
+
+
+def test_renumbered_views_pass_once_they_are_created(tmp_path):
+    write_sqlite(file := tmp_path / "runs.db", heats("place"))
+    options = {"target": "runs.place", "model": False, "isolated": True}
+    repair = schemalint.fix(file, output=tmp_path / "out", **options)
+    assert {change.treatment for change in repair.changes} == {"mask", "renumber"}
+    with closing(sqlite3.connect(file)) as database:
+        database.executescript((repair.output / "views.sql").read_text())
+    schemalint.audit(config=repair.output / "schemalint.toml", model=False).assert_clean()
