@@ -1,6 +1,5 @@
 """Write a first config."""
 
-import os
 import shlex
 from collections.abc import Mapping, Sequence
 from contextlib import closing
@@ -17,12 +16,11 @@ from schemalint.pipeline.setup import place
 from schemalint.pipeline.setup.draft import Draft, Interviewer
 from schemalint.pipeline.setup.drafting import draft_config
 from schemalint.pipeline.setup.text import MARK, config_text
+from schemalint.project import FilePath, several
 from schemalint.sources import names_models, read_sources
 from schemalint.sources.files.settings import FileSettings
 from schemalint.sources.given import sort_sources
 from schemalint.sources.source import Source
-
-PathLike = str | os.PathLike[str]
 
 
 @dataclass(frozen=True)
@@ -37,9 +35,9 @@ class Setup:
 
 
 def init(
-    sources: PathLike | Sequence[PathLike] = (),
+    sources: FilePath | Sequence[FilePath] = (),
     *,
-    output: PathLike | None = None,
+    output: FilePath | None = None,
     write: bool = True,
     targets: str | Sequence[str] = (),
     dialect: str | None = None,
@@ -57,7 +55,7 @@ def init(
     files = config_from_values({"csv": dict(csv or {})}).files
     with closing(_read(specs, dialect, files)) as source:
         check_file_names(files, source)
-        draft = draft_config(source, [targets] if isinstance(targets, str) else targets, ask)
+        draft = draft_config(source, several(targets), ask)
     draft.sources = [portable_spec(spec, path.parent) for spec in dict.fromkeys(specs)]
     draft.csv = csv or {}
     draft.dialect = source.schema.dialect if dialect or source.schema.dialect_inferred else None
@@ -76,7 +74,7 @@ def init(
     )
 
 
-def _specs(sources: PathLike | Sequence[PathLike], ask: Interviewer | None) -> Sequence[str]:
+def _specs(sources: FilePath | Sequence[FilePath], ask: Interviewer | None) -> Sequence[str]:
     inputs = sort_sources(sources)
     if inputs.has_objects:
         raise ConfigError("A config can name only paths and URLs, not objects in memory.")

@@ -6,10 +6,10 @@ from pathlib import Path
 from typing import NamedTuple
 
 from schemalint.sources import is_hub_name
+from schemalint.sources.given import ENVIRONMENT
 from schemalint.sources.parts import STANDARD_INPUT
 from schemalint.sources.spark import is_spark_source
 
-_ENVIRONMENT = "env:"
 _SPARK_FOLDER = "spark://parquet/"
 _LOGIN = re.compile(r"(?<=://)[^/:]*:.*@")  # not abfss://container@account, which has no secret
 
@@ -23,7 +23,7 @@ def portable_spec(spec: str, folder: Path) -> Spelling:
     """The inverse of `resolve_spec`, for a source that is named from the working directory."""
     if is_spark_source(spec):
         return _spark(spec)
-    if spec == STANDARD_INPUT or spec.startswith(_ENVIRONMENT) or is_hub_name(spec, Path()):
+    if spec == STANDARD_INPUT or spec.startswith(ENVIRONMENT) or is_hub_name(spec, Path()):
         return Spelling(spec)
     if "://" in spec:
         return _url(spec, folder)
@@ -46,7 +46,7 @@ def _url(url: str, folder: Path) -> Spelling:
     # A variable that is set to another URL would have another database read.
     unset = "SCHEMALINT_DATABASE_URL" if "DATABASE_URL" in os.environ else "DATABASE_URL"
     variable = next(iter(holders), unset)
-    return Spelling(_ENVIRONMENT + variable, variable)
+    return Spelling(ENVIRONMENT + variable, variable)
 
 
 def _spark(spec: str) -> Spelling:
@@ -68,5 +68,5 @@ def _relative(path: Path, folder: Path) -> str:
     if (folder / relative).resolve() != whole.resolve():  # ".." led out of a link
         relative = Path(os.path.relpath(whole.resolve(), folder))
     text = relative.as_posix()
-    means_more = text == STANDARD_INPUT or text.startswith(("~", _ENVIRONMENT))
+    means_more = text == STANDARD_INPUT or text.startswith(("~", ENVIRONMENT))
     return whole.as_posix() if means_more else text

@@ -60,9 +60,7 @@ class Evidence:
     counts: Mapping[str, tuple[int, int]] = field(default_factory=dict)  # split -> (hit, of)
     example: str | None = None  # the key of one offending row
     sql: str | None = None  # reproduces the counts
-    shows_overwrite: bool = (
-        False  # that one value replaced another, and not just a blank or default
-    )
+    shows_overwrite: bool = False  # one value replaced another, not just a blank or default
 
 
 @dataclass(frozen=True)

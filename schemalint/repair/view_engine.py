@@ -5,8 +5,7 @@ from threading import Lock
 
 from schemalint.engines.engine import ROW, Engine, Numbered, row_numbers
 from schemalint.engines.forwarding import Forwarding
-from schemalint.engines.sql import quote
-from schemalint.model.schema import Schema, Table, ValueKind
+from schemalint.model.schema import Schema, Table
 from schemalint.repair.needs import redirected
 
 
@@ -27,14 +26,11 @@ class ViewEngine(Forwarding):
         return self._relation(name, "v.*")
 
     def numbered(self, table: Table) -> Numbered:
-        if table.name not in self._queries:
-            return super().numbered(table)
-        key = table.primary_key
-        if len(key) == 1 and table.columns[key[0]].kind == ValueKind.INTEGER:
-            return Numbered(self.table(table.name), quote(key[0]))
-        return Numbered(
-            self._relation(table.name, f"v.*, {row_numbers(table)} AS {ROW}"), quote(ROW)
-        )
+        is_view = table.name in self._queries
+        return Engine.numbered(self, table) if is_view else super().numbered(table)
+
+    def _with_row_numbers(self, table: Table) -> str:
+        return self._relation(table.name, f"v.*, {row_numbers(table)} AS {ROW}")
 
     def user_query(self, sql: str, dialect: str | None) -> str:
         views = {name: f"({query})" for name, query in self._queries.items()}

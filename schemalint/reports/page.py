@@ -8,11 +8,10 @@ import io
 import textwrap
 from collections.abc import Iterable, Sequence
 from typing import TYPE_CHECKING
-from unicodedata import east_asian_width
 
 import click
 
-from schemalint.reports.text import printable
+from schemalint.reports.text import printable, width_of
 
 if TYPE_CHECKING:
     from rich.console import RenderableType
@@ -54,14 +53,14 @@ class Page:
         cells = [[_styled(cell) for cell in row] for row in rows]
         if any(headers):
             cells.insert(0, [(header.removeprefix(">"), "dim") for header in headers])
-        widths = [max(_cells(text) for text, _ in column) for column in zip(*cells, strict=True)]
+        widths = [max(width_of(text) for text, _ in column) for column in zip(*cells, strict=True)]
         if self._width and INDENT + sum(widths) + GAP * (len(widths) - 1) > self._width:
             self._folded_table(headers, cells)
             return
         for row in cells:
             parts = []
             for header, width, cell in zip(headers, widths, row, strict=True):
-                text, padding = self._paint([cell]), " " * (width - _cells(cell[0]))
+                text, padding = self._paint([cell]), " " * (width - width_of(cell[0]))
                 parts.append(padding + text if header.startswith(">") else text + padding)
             self._lines.append(" " * INDENT + (" " * GAP).join(parts))
 
@@ -129,7 +128,3 @@ def _ansi(text: str, style: str) -> str:
     return click.style(
         text, color, bold=flags["bold"], dim=flags["dim"], underline=flags["underline"]
     )
-
-
-def _cells(text: str) -> int:
-    return len(text) + sum(east_asian_width(char) in "WF" for char in text)

@@ -2,11 +2,17 @@
 
 from collections.abc import Iterable
 from pathlib import Path
+from unicodedata import east_asian_width
 
 
 def printable(text: str) -> str:
     """Text with control characters written out, so that a name cannot drive the terminal."""
     return "".join(char if char.isprintable() else repr(char)[1:-1] for char in text)
+
+
+def width_of(text: str) -> int:
+    """In cells of a fixed-width font."""
+    return len(text) + sum(east_asian_width(char) in "WF" for char in text)
 
 
 def counted(number: int, noun: str) -> str:

@@ -5,7 +5,7 @@ from pathlib import Path
 
 from schemalint.errors import SourceError
 from schemalint.sources.files.settings import FileSettings
-from schemalint.sources.given import Inputs, Sources, sort_sources
+from schemalint.sources.given import ENVIRONMENT, Inputs, Sources, sort_sources
 from schemalint.sources.parts import STANDARD_INPUT as STANDARD_INPUT
 from schemalint.sources.parts import read_parts
 from schemalint.sources.source import Source
@@ -13,7 +13,6 @@ from schemalint.sources.spark import is_spark_source, read_spark
 
 _HUB_NAME = re.compile(r"rel-[\w-]+|[\w-]+/[\w-]+(/[\w-]+)*")
 _MODELS = re.compile(r"[^\W\d][\w.]*:[^\W\d][\w.]*")
-_ENVIRONMENT = "env:"
 
 
 def read_sources(
@@ -38,7 +37,7 @@ def read_sources(
 
 def resolve_spec(spec: str, folder: Path) -> str:
     """A source that is written relative to `folder`, as the working directory sees it."""
-    if spec.startswith(_ENVIRONMENT) or is_spark_source(spec):
+    if spec.startswith(ENVIRONMENT) or is_spark_source(spec):
         return spec
     scheme, is_url, rest = spec.partition("://")
     if is_url:
@@ -52,13 +51,13 @@ def resolve_spec(spec: str, folder: Path) -> str:
 def names_models(spec: str) -> bool:
     """Whether the source is `module:Base` or `folder/module:Base`, so that reading it runs code."""
     path = Path(spec)
-    if spec.startswith(_ENVIRONMENT) or is_spark_source(spec):
+    if spec.startswith(ENVIRONMENT) or is_spark_source(spec):
         return False
     return "://" not in spec and bool(_MODELS.fullmatch(path.name)) and not path.exists()
 
 
 def _is_url(spec: str) -> bool:
-    return is_spark_source(spec) or "://" in spec or spec.startswith(_ENVIRONMENT)
+    return is_spark_source(spec) or "://" in spec or spec.startswith(ENVIRONMENT)
 
 
 def _is_whole(spec: str) -> bool:

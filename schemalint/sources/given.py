@@ -11,6 +11,7 @@ from schemalint.errors import SourceError
 if TYPE_CHECKING:
     import sqlalchemy
 
+ENVIRONMENT = "env:"  # before the name of a variable that holds a URL
 LONE_FRAME = "data"  # the table of a frame that was given with no name
 _FRAME_CLASSES = ("pandas.DataFrame", "polars.DataFrame", "polars.LazyFrame")
 _SERIES_CLASSES = ("pandas.Series", "polars.Series", "pyarrow.ChunkedArray")

@@ -5,6 +5,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from schemalint.errors import SourceError, needs_extra
+from schemalint.sources.given import ENVIRONMENT
 from schemalint.sources.source import Source
 
 if TYPE_CHECKING:
@@ -12,7 +13,6 @@ if TYPE_CHECKING:
 
     from schemalint.engines.engine import Engine
 
-_ENVIRONMENT = "env:"
 _DUCKDB_URL = "duckdb:///"
 
 
@@ -22,9 +22,9 @@ def is_database_file(path: Path) -> bool:
 
 def url_from_environment(spec: str) -> str | None:
     """The URL that the source `env:NAME` stands for; None for any other source."""
-    if not spec.startswith(_ENVIRONMENT):
+    if not spec.startswith(ENVIRONMENT):
         return None
-    name = spec.removeprefix(_ENVIRONMENT)
+    name = spec.removeprefix(ENVIRONMENT)
     if "://" in name:
         raise SourceError("After env: comes the name of a variable, as in env:DATABASE_URL.")
     url = os.environ.get(name, "").strip()

@@ -39,7 +39,8 @@ def repair(
     project = _under_known_names(project)
     before = _with_accepted(examine(project, engine, 0))
     schema, plan = project.source.schema, Plan()
-    stamps, rhythm = Stamps(Reading(schema, project.vocabulary), engine), Rhythm(schema, engine)
+    rows = engine and _remembering(engine)
+    stamps, rhythm = Stamps(Reading(schema, project.vocabulary), rows), Rhythm(schema, rows)
     excused, findings = list(before.hidden), _to_repair(before)
     state = None  # of what was last written
 
@@ -75,6 +76,13 @@ def repair(
         (*saved.notes, *_left_out(project, saved, before, excused), *notes(layout, after)),
         shlex.join(again),
     )
+
+
+def _remembering(engine: Engine) -> Engine:
+    """Planning asks the same of the rows for each column, task and round."""
+    from schemalint.engines.sharing import Sharing  # needs numpy, which a fix of DDL does without
+
+    return Sharing(engine)
 
 
 def _examine_output(saved: Output, examine: Examine, round_: int) -> Report:
